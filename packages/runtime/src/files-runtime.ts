@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util';
+import { STANDARD_PORTS, type WorkloadRef } from '@outfall/domain';
+import { dropCurrent, isSameLaunch, readCurrent, switchCurrent } from './local/current-link.ts';
+import { localPod, missingRevision } from './local/local-pod.ts';
+import { pruneFolder } from './local/prune-folder.ts';
+import { readIntent, storeIntent } from './local/stored-intent.ts';
+import { hasRevision, storeRevision } from './local/stored-revisions.ts';
+import { Turns } from './local/turns.ts';
+import {
+  deleteFolder,
+  isSuperseded,
+  SUPERSEDED,
+  type WorkloadFolder,
+  workloadFolder,
+} from './local/workload-folder.ts';
+import type { Observation, Runtime } from './runtime.ts';
+
+/** Writes each workload's files for another supervisor to run. An intent is done once `current` follows it. */
+export function filesRuntime({ dataDir }: { dataDir: string }): Runtime {
+  const turns = new Turns();
+  let changed: ((workloadId: string) => void) | undefined;
+
+  function inTurn<T>(workload: WorkloadRef, job: (folder: WorkloadFolder) => Promise<T>): Promise<T> {
+    const folder = workloadFolder(dataDir, workload);
+    return turns.take(folder.home, () => job(folder));
+  }
+
+  return {
+    ports: async () => STANDARD_PORTS,
+    publish: (workload, revision) => storeRevision(workloadFolder(dataDir, workload), revision),
+    has: (workload, revision) => hasRevision(workloadFolder(dataDir, workload), revision),
+    apply: (workload, intent) =>
+      inTurn(workload, async (folder) => {
+        await storeIntent(folder, intent);
+        await followIntent(folder);
+        changed?.(workload.id);
+      }),
+    // Observing finishes a switch that a crash cut short, so a start has nothing to scan.
+    observe: (workload) => inTurn(workload, followIntent),
+    prune: (workload, keep) => inTurn(workload, (folder) => pruneFolder(folder, keep)),
+    remove: (workload) =>
+      inTurn(workload, async (folder) => {
+        await dropCurrent(folder);
+        await deleteFolder(folder);
+      }),
+    notice: () => undefined,
+    start: async (listener) => {
+      changed = listener;
+    },
+    stop: async () => {
+      changed = undefined;
+    },
+  };
+}
+
+async function followIntent(folder: WorkloadFolder): Promise<Observation> {
+  const [intent, current] = await Promise.all([readIntent(folder), readCurrent(folder)]);
+  const pods = current ? [localPod(current.revision, true)] : [];
+  if (intent === undefined) return { phase: 'done', pods };
+  if (intent.state === 'running') {
+    if (isSameLaunch(current, intent)) return { intent, phase: 'done', pods };
+    if (await isSuperseded(folder)) return { intent, phase: 'failed', detail: SUPERSEDED, pods };
+    if (!(await hasRevision(folder, intent.revision))) {
+      return { intent, phase: 'failed', detail: missingRevision(intent.revision), pods };
+    }
+  }
+  await (intent.state === 'running' ? switchCurrent(folder, intent) : dropCurrent(folder));
+  // Another process may have stored and followed a newer intent meanwhile.
+  if (!isDeepStrictEqual(await readIntent(folder), intent)) return followIntent(folder);
+  return { intent, phase: 'done', pods: intent.state === 'running' ? [localPod(intent.revision, true)] : [] };
+}

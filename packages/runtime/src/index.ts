@@ -1,0 +1,2 @@
+export { filesRuntime } from './files-runtime.ts';
+export type * from './runtime.ts';

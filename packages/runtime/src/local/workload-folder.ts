@@ -1,0 +1,67 @@
+import { rm, rmdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import type { WorkloadRef } from '@outfall/domain';
+import { namesIn, tolerating } from './disk.ts';
+
+/**
+ * Where a workload is kept. Namesakes share a home, so all but `current` lies under the workload's id:
+ *
+ *     pods/ORG/DB/database/                 or pods/ORG/DB/services/NAME/
+ *       current -> workload-ID/request-42/REVISION
+ *       workload-ID/
+ *         intent-7.json
+ *         request-42 -> revisions
+ *         revisions/REVISION/{collector.json,env.json}
+ */
+export interface WorkloadFolder {
+  readonly id: string;
+  readonly dataDir: string;
+  readonly home: string;
+  readonly path: string;
+}
+
+export function workloadFolder(dataDir: string, workload: WorkloadRef): WorkloadFolder {
+  const name = workload.service === undefined ? 'database' : join('services', workload.service);
+  const home = resolve(dataDir, 'pods', workload.organization, workload.database, name);
+  return folderAt(dataDir, home, workload.id);
+}
+
+export async function storedFolders(dataDir: string): Promise<WorkloadFolder[]> {
+  const databases = await childrenOf(await childrenOf([resolve(dataDir, 'pods')]));
+  const services = await childrenOf(databases.map((database) => join(database, 'services')));
+  const homes = [...databases.map((database) => join(database, 'database')), ...services];
+  const folders = homes.map(async (home) => (await idsIn(home)).map((id) => folderAt(dataDir, home, id)));
+  return (await Promise.all(folders)).flat();
+}
+
+/** Whether the name has passed to a later workload. Ids sort by creation time. */
+export async function isSuperseded(folder: WorkloadFolder): Promise<boolean> {
+  return (await idsIn(folder.home)).some((id) => id > folder.id);
+}
+
+export const SUPERSEDED = 'A later workload of the same name has its folder on this machine.';
+
+/** The folders above the workload's own and below the data folder, innermost first. */
+export function ancestorsOf(folder: WorkloadFolder): string[] {
+  const ancestors = [];
+  for (let path = folder.home; path !== folder.dataDir; path = dirname(path)) ancestors.push(path);
+  return ancestors;
+}
+
+export async function deleteFolder(folder: WorkloadFolder): Promise<void> {
+  await rm(folder.path, { recursive: true, force: true, maxRetries: 3 });
+  for (const ancestor of ancestorsOf(folder)) await tolerating(rmdir(ancestor), 'ENOTEMPTY', 'ENOENT');
+}
+
+function folderAt(dataDir: string, home: string, id: string): WorkloadFolder {
+  return { id, dataDir: resolve(dataDir), home, path: join(home, `workload-${id}`) };
+}
+
+async function idsIn(home: string): Promise<string[]> {
+  return (await namesIn(home)).flatMap((name) => /^workload-(.+)$/.exec(name)?.[1] ?? []);
+}
+
+async function childrenOf(folders: string[]): Promise<string[]> {
+  const children = folders.map(async (folder) => (await namesIn(folder)).map((name) => join(folder, name)));
+  return (await Promise.all(children)).flat();
+}
