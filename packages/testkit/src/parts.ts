@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
+import { findCollector } from '@outfall/collector-binary';
 import { composeCommand, dockerAnswers, installedPath, kafkaJars, postgresPrograms } from './installed.ts';
 
 interface Requirement {
   present(): boolean;
   readonly howToEnable: string;
 }
+
+const collector = await findCollector();
 
 const PARTS = {
   postgres: {
@@ -14,6 +17,10 @@ const PARTS = {
   kafka: {
     present: () => kafkaJars() !== undefined || dockerAnswers(),
     howToEnable: 'start Docker, or run .ci/install-kafka',
+  },
+  collector: {
+    present: () => collector !== undefined,
+    howToEnable: 'run npx outfall collector install',
   },
   pixeltable: {
     present: () => existsSync(installedPath('pixeltable', 'bin', 'pxt')),

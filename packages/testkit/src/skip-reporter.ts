@@ -2,7 +2,7 @@ import type { Reporter, TestCase, TestModule } from 'vitest/node';
 import { missingParts } from './parts.ts';
 
 /** Names what was skipped and how to enable it. With OUTFALL_TEST_NO_SKIPS=1, a skip fails the run. */
-export class SkipReporter implements Reporter {
+export default class SkipReporter implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]): void {
     const skipped = new Set(modules.flatMap(skippedTests).map(outermostSkipped));
     if (skipped.size === 0) return;
