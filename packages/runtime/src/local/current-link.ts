@@ -1,6 +1,6 @@
 import { readlink, rename, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { draftOf, flush, namesIn, tolerating } from './disk.ts';
+import { draftOf, flush, namesIn, tolerating } from '@outfall/disk';
 import { flushRevision, REVISIONS } from './stored-revisions.ts';
 import { ancestorsOf, type WorkloadFolder } from './workload-folder.ts';
 

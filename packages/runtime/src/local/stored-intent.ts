@@ -1,8 +1,8 @@
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { flush, namesIn, PRIVATE_FOLDER, replaceFile, tolerating } from '@outfall/disk';
 import type { Intent } from '../runtime.ts';
-import { flush, namesIn, PRIVATE_FOLDER, replaceFile, tolerating } from './disk.ts';
 import { isSuperseded, type WorkloadFolder } from './workload-folder.ts';
 
 // Each attempt has a file of its own and the highest counts. So a late writer, even in another process,

@@ -1,7 +1,7 @@
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { draftOf, flush, namesIn, PRIVATE_FILE, PRIVATE_FOLDER, tolerating } from '@outfall/disk';
 import type { Revision } from '../runtime.ts';
-import { draftOf, flush, namesIn, PRIVATE_FILE, PRIVATE_FOLDER, tolerating } from './disk.ts';
 import type { WorkloadFolder } from './workload-folder.ts';
 
 export const REVISIONS = 'revisions';

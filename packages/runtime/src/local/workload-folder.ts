@@ -1,7 +1,7 @@
 import { rm, rmdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { namesIn, tolerating } from '@outfall/disk';
 import type { WorkloadRef } from '@outfall/domain';
-import { namesIn, tolerating } from './disk.ts';
 
 /**
  * Where a workload is kept. Namesakes share a home, so all but `current` lies under the workload's id:
