@@ -1,0 +1,85 @@
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { namesIn, tolerating } from '@outfall/disk';
+import type { TelemetryQuery } from '../builtin-backend.ts';
+import type { LogRecord, Span } from '../records.ts';
+import { nanosecondsOf, Selection } from '../selection.ts';
+import { linesFromEnd } from './lines-from-end.ts';
+import { logRecordsIn, type OtlpBatch, spansIn } from './otlp-json.ts';
+
+const MAX_LINE_BYTES = 32 * 1024 * 1024;
+
+/** Records are stored as they arrive, which is only roughly by time. A read looks this far past its last find. */
+const LOOK_BACK_BYTES = 2 * 1024 * 1024;
+
+/** A file's time is coarser than the clock. */
+const FILE_TIME_ERROR_MS = 2_000;
+
+interface Store<T> {
+  readonly stem: string;
+  /** Every batch starts with this. No text within one can, since its quotes are escaped. */
+  readonly opening: string;
+  recordsIn(batch: OtlpBatch, storedUnixNano: string): T[];
+}
+
+export const SPANS: Store<Span> = { stem: 'spans', opening: '{"resourceSpans":', recordsIn: spansIn };
+export const LOGS: Store<LogRecord> = { stem: 'logs', opening: '{"resourceLogs":', recordsIn: logRecordsIn };
+
+export async function readNewest<T extends Span | LogRecord>(
+  directory: string,
+  store: Store<T>,
+  query: TelemetryQuery,
+): Promise<T[]> {
+  const selection = new Selection<T>(query);
+  let fruitlessBytes = 0;
+  for await (const { line, storedUnixNano } of storedLines(directory, store.stem, query.since)) {
+    fruitlessBytes += line.length;
+    if (query.trace === undefined || line.includes(query.trace)) {
+      for (const record of store.recordsIn(batchIn(line, store.opening), storedUnixNano).reverse()) {
+        if (selection.offer(record)) fruitlessBytes = 0;
+      }
+    }
+    if (selection.isFull && fruitlessBytes > LOOK_BACK_BYTES) break;
+  }
+  return selection.oldestFirst();
+}
+
+/** Skips what precedes the batch on its line: a write that a crash tore, or the blank that expiry left. */
+function batchIn(line: Buffer, opening: string): OtlpBatch {
+  const start = line.lastIndexOf(opening);
+  try {
+    return start < 0 ? {} : (JSON.parse(line.toString('utf8', start)) as OtlpBatch);
+  } catch {
+    return {};
+  }
+}
+
+async function* storedLines(
+  directory: string,
+  stem: string,
+  since: Date,
+): AsyncGenerator<{ line: Buffer; storedUnixNano: string }> {
+  const seen = new Set<number>();
+  for await (const name of namesNewestFirst(directory, stem)) {
+    const file = await tolerating(open(join(directory, name)), 'ENOENT');
+    if (!file) continue;
+    try {
+      const { ino, size, mtimeMs } = await file.stat();
+      if (seen.has(ino) || mtimeMs + FILE_TIME_ERROR_MS < since.getTime()) continue;
+      seen.add(ino);
+      const storedUnixNano = String(nanosecondsOf(mtimeMs));
+      for await (const line of linesFromEnd(file, size, MAX_LINE_BYTES)) yield { line, storedUnixNano };
+    } finally {
+      await file.close();
+    }
+  }
+}
+
+/** Lists the rotated files only after the live one is read, so that a rotation in between hides nothing. */
+async function* namesNewestFirst(directory: string, stem: string): AsyncGenerator<string> {
+  yield `${stem}.jsonl`;
+  yield* (await namesIn(directory))
+    .filter((name) => name.startsWith(`${stem}-`))
+    .sort()
+    .reverse();
+}
