@@ -1,0 +1,65 @@
+import { BUILTIN_BACKEND, SIGNALS, type Signal } from '@outfall/domain';
+import { deliverySettings } from './delivery.ts';
+import { exporterId } from './destination.ts';
+import type { BuiltinTarget } from './inputs.ts';
+import type { Component } from './pipeline.ts';
+
+type CloudWatch = Extract<BuiltinTarget, { kind: 'cloudwatch' }>;
+
+const FILE_NAMES: Record<Signal, string> = {
+  traces: 'spans.jsonl',
+  metrics: 'metrics.jsonl',
+  logs: 'logs.jsonl',
+};
+
+/** A rotated file is appended to after a restart. It must hold the largest batch, which is one line. */
+const ROTATION = { max_megabytes: 32, max_backups: 3 };
+
+/** The cap on logs is 1 MiB, less the 26 bytes that CloudWatch counts for each record of a batch. */
+const AWS_INTAKES: Record<Signal, { service: string; maxRequestBytes: number }> = {
+  traces: { service: 'xray', maxRequestBytes: 5_000_000 },
+  metrics: { service: 'monitoring', maxRequestBytes: 1_000_000 },
+  logs: { service: 'logs', maxRequestBytes: 1_000_000 },
+};
+
+export function builtinExporter(
+  target: BuiltinTarget,
+  signal: Signal,
+  queueBytes: number,
+): Component | undefined {
+  switch (target.kind) {
+    case 'none':
+      return undefined;
+    case 'files':
+      return {
+        id: exporterId('file', signal, BUILTIN_BACKEND),
+        config: { path: `${target.directory}/${FILE_NAMES[signal]}`, format: 'json', rotation: ROTATION },
+      };
+    case 'cloudwatch':
+      return cloudWatchExporter(target, signal, queueBytes);
+  }
+}
+
+export function builtinExtensions(target: BuiltinTarget): Component[] {
+  return target.kind === 'cloudwatch' ? SIGNALS.map((signal) => signer(target, signal)) : [];
+}
+
+function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: number): Component {
+  const { service, maxRequestBytes } = AWS_INTAKES[signal];
+  const stream = signal === 'traces' ? target.spanStream : target.logStream;
+  return {
+    id: exporterId('otlp_http', signal, BUILTIN_BACKEND),
+    config: {
+      endpoint: target.endpoint ?? `https://${service}.${target.region}.amazonaws.com`,
+      compression: 'gzip',
+      auth: { authenticator: signer(target, signal).id },
+      headers: signal === 'metrics' ? {} : { 'x-aws-log-group': target.logGroup, 'x-aws-log-stream': stream },
+      ...deliverySettings({ queueBytes, maxRequestBytes }),
+    },
+  };
+}
+
+function signer({ region }: CloudWatch, signal: Signal): Component {
+  const { service } = AWS_INTAKES[signal];
+  return { id: `sigv4auth/${service}`, config: { region, service } };
+}

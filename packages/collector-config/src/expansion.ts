@@ -1,0 +1,20 @@
+/** Outfall's own text, in which the collector is meant to expand `${env:NAME}`. */
+export class Expanded {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/**
+ * The collector expands `${…}` in any value, from its environment and its files, and reads `$$` as `$`.
+ * Escaping the finished config as a whole means that no setting, present or future, can be overlooked.
+ */
+export function escapeExpansion(value: unknown): unknown {
+  if (typeof value === 'string') return value.replaceAll('$', () => '$$');
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Expanded) return value.text;
+  if (Array.isArray(value)) return value.map(escapeExpansion);
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, escapeExpansion(child)]));
+}

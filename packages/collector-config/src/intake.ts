@@ -1,0 +1,33 @@
+import type { Ports } from '@outfall/domain';
+import { MEMORY_LIMIT_MIB, MEMORY_SPIKE_MIB } from './environment.ts';
+import type { Component } from './pipeline.ts';
+
+export const LOOPBACK = '127.0.0.1';
+
+/** What the pipelines that take data from the application have in common. */
+export interface Intake {
+  readonly receiver: Component;
+  readonly processors: readonly Component[];
+}
+
+const MEMORY_LIMITER: Component = {
+  id: 'memory_limiter',
+  config: { check_interval: '100ms', limit_mib: MEMORY_LIMIT_MIB, spike_limit_mib: MEMORY_SPIKE_MIB },
+};
+
+/**
+ * Comes before every exporter. It answers the sender itself, so one backend's full queue never makes the
+ * application send again what the others already have. CloudWatch takes 1,000 points in a request.
+ */
+export const BATCH: Component = {
+  id: 'batch',
+  config: { timeout: '200ms', send_batch_size: 1000, send_batch_max_size: 1000 },
+};
+
+export function intake(ports: Ports, identity: Component): Intake {
+  const protocols = {
+    grpc: { endpoint: `${LOOPBACK}:${ports.grpc}` },
+    http: { endpoint: `${LOOPBACK}:${ports.http}` },
+  };
+  return { receiver: { id: 'otlp', config: { protocols } }, processors: [MEMORY_LIMITER, identity] };
+}

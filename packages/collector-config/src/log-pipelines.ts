@@ -1,0 +1,28 @@
+import { type Destination, exportersOf } from './destination.ts';
+import { BATCH, type Intake } from './intake.ts';
+import { MASKING } from './masking.ts';
+import { filter, quoted } from './ottl.ts';
+import type { Pipeline } from './pipeline.ts';
+
+/** The whole of an access line, such as `10.0.0.1:5000 - "GET /health HTTP/1.1" 200 OK`. */
+const PROBE_LINE = String.raw`^(INFO: +)?(\S* - )?"GET /health(\?\S*)? HTTP/[\d.]+" \d{3}( [A-Za-z ]*)?\s*$`;
+
+const DROP_PROBES = filter(
+  'probes',
+  'logs',
+  `IsString(log.body) and IsMatch(log.body, ${quoted(PROBE_LINE)})`,
+);
+
+export function logPipelines(
+  { receiver, processors }: Intake,
+  destinations: readonly Destination[],
+): Pipeline[] {
+  return [
+    {
+      id: 'logs',
+      receiver,
+      processors: [...processors, DROP_PROBES, MASKING, BATCH],
+      exporters: exportersOf(destinations),
+    },
+  ];
+}

@@ -1,0 +1,41 @@
+import { BUILTIN_BACKEND, SIGNALS, type Signal } from '@outfall/domain';
+import { backendExporter } from './backend-exporter.ts';
+import { builtinExporter, builtinExtensions } from './builtin-exporter.ts';
+import { queueBytes } from './delivery.ts';
+import type { Destination } from './destination.ts';
+import { escapeExpansion } from './expansion.ts';
+import { identity } from './identity.ts';
+import type { CollectorInputs } from './inputs.ts';
+import { intake } from './intake.ts';
+import { logPipelines } from './log-pipelines.ts';
+import { metricPipelines } from './metric-pipelines.ts';
+import { assemble } from './pipeline.ts';
+import { healthCheck, selfTelemetry } from './self-telemetry.ts';
+import { tracePipelines } from './trace-pipelines.ts';
+
+/** A workload's whole collector config, to be written as JSON. docs/collector.md explains its shape. */
+export function renderCollectorConfig(inputs: CollectorInputs): object {
+  const entry = intake(inputs.ports, identity(inputs));
+  const pipelines = [
+    ...tracePipelines(entry, destinations(inputs, 'traces')),
+    ...metricPipelines(entry, destinations(inputs, 'metrics'), inputs.applicationScope),
+    ...logPipelines(entry, destinations(inputs, 'logs')),
+  ];
+  const extensions = [healthCheck(inputs), ...builtinExtensions(inputs.builtin)];
+  return escapeExpansion(assemble(pipelines, extensions, selfTelemetry(inputs))) as object;
+}
+
+function destinations({ backends, builtin, credentials }: CollectorInputs, signal: Signal): Destination[] {
+  // Sorted, so that the order in which backends are listed cannot change a revision.
+  const active = backends.filter((backend) => backend.active).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const queued = active.filter(({ name }) => name !== BUILTIN_BACKEND || builtin.kind === 'cloudwatch');
+  const bytes = queueBytes(queued.length * SIGNALS.length);
+
+  return active.flatMap((backend) => {
+    const exporter =
+      backend.name === BUILTIN_BACKEND
+        ? builtinExporter(builtin, signal, bytes)
+        : backendExporter(backend, signal, credentials, bytes);
+    return exporter ? [{ backend, exporter }] : [];
+  });
+}

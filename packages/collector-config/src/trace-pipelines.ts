@@ -1,0 +1,55 @@
+import { type Destination, exportersOf, groupDestinations } from './destination.ts';
+import { BATCH, type Intake } from './intake.ts';
+import { MASKING } from './masking.ts';
+import { forward, type Pipeline } from './pipeline.ts';
+import { HIDE_REMOTE_FLAG, HIDE_REMOTE_PARENT, RESTORE_REMOTE_PARENT } from './remote-parent.ts';
+import { DROP_DECISIVE, GROUPING, KEEP_DECISIVE, percentage, sampler } from './sampler.ts';
+
+const TO_GROUPING = forward('grouping');
+const TO_SAMPLERS = forward('samplers');
+
+export function tracePipelines(
+  { receiver, processors }: Intake,
+  destinations: readonly Destination[],
+): Pipeline[] {
+  const whole = destinations.filter(({ backend }) => backend.samplingRatio === 1);
+  const sampled = destinations.filter(({ backend }) => backend.samplingRatio < 1);
+  const entry: Pipeline = {
+    id: 'traces',
+    receiver,
+    processors: [...processors, MASKING, BATCH],
+    exporters: exportersOf(whole),
+  };
+  if (sampled.length === 0) return [entry];
+  return [{ ...entry, exporters: [...entry.exporters, TO_GROUPING] }, ...samplingPipelines(sampled)];
+}
+
+/**
+ * A sampler forgets, and can be wrong that a trace has ended. So the spans that failed or were slow go
+ * around the samplers, where nothing can lose them, and the samplers deliver the rest of their traces.
+ */
+function samplingPipelines(destinations: readonly Destination[]): Pipeline[] {
+  const byPercent = groupDestinations(destinations, ({ samplingRatio }) => percentage(samplingRatio));
+  return [
+    {
+      id: 'traces/grouping',
+      receiver: TO_GROUPING,
+      processors: [HIDE_REMOTE_FLAG, GROUPING, HIDE_REMOTE_PARENT],
+      exporters: [TO_SAMPLERS],
+    },
+    {
+      id: 'traces/decisive',
+      receiver: TO_SAMPLERS,
+      processors: [KEEP_DECISIVE, RESTORE_REMOTE_PARENT, BATCH],
+      exporters: exportersOf(destinations),
+    },
+    ...[...byPercent].map(
+      ([percent, group]): Pipeline => ({
+        id: `traces/${percent}`,
+        receiver: TO_SAMPLERS,
+        processors: [sampler(percent, byPercent.size), DROP_DECISIVE, RESTORE_REMOTE_PARENT, BATCH],
+        exporters: exportersOf(group),
+      }),
+    ),
+  ];
+}
