@@ -33,10 +33,9 @@ export function backendExporter(
     }),
   };
   if (route.protocol === 'grpc') {
-    // With the scheme spelled out, a host named `unix` is a host.
     return {
       id: exporterId('otlp_grpc', signal, backend.name),
-      config: { endpoint: `dns:///${route.target}`, ...shared },
+      config: { endpoint: route.target, ...shared },
     };
   }
   const encoding = route.protocol === 'http/json' ? 'json' : 'proto';

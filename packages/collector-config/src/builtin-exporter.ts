@@ -33,7 +33,14 @@ export function builtinExporter(
     case 'files':
       return {
         id: exporterId('file', signal, BUILTIN_BACKEND),
-        config: { path: `${target.directory}/${FILE_NAMES[signal]}`, format: 'json', rotation: ROTATION },
+        config: {
+          path: `${target.directory}/${FILE_NAMES[signal]}`,
+          format: 'json',
+          rotation: ROTATION,
+          // Without its folder the collector would not start, and every backend would lose its data.
+          create_directory: true,
+          directory_permissions: '0700',
+        },
       };
     case 'cloudwatch':
       return cloudWatchExporter(target, signal, queueBytes);
