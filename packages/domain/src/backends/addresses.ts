@@ -20,6 +20,9 @@ const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
 /** Azure's platform endpoint, the one metadata address in public space. */
 const AZURE_WIRE_SERVER = '168.63.129.16';
 
+/** For the operator, who may name any address. */
+export const ALLOW_EVERYTHING: AllowList = { ...parseAllowList('0.0.0.0/0,::/0'), hosts: ['*'] };
+
 export function parseAllowList(text: string): AllowList {
   const hosts: string[] = [];
   const ranges: Range[] = [];
@@ -56,7 +59,7 @@ export function isAddressAllowed(text: string, allow: AllowList): boolean {
 export function isHostListed(host: string, allow: AllowList): boolean {
   const name = bareHost(host);
   return allow.hosts.some((listed) =>
-    listed.startsWith('*.') ? name.endsWith(listed.slice(1)) : name === listed,
+    listed.startsWith('*') ? name.endsWith(listed.slice(1)) : name === listed,
   );
 }
 

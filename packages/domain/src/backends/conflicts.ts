@@ -18,18 +18,18 @@ export function findConflicts(
   destinations: readonly Destination[],
 ): Conflict[] {
   const conflicts = destinations.map((destination) =>
-    destination.protocol === 'grpc' ? grpcConflict(destination) : httpConflict(name, settings, destination),
+    destination.protocol === 'grpc' ? grpcConflict(destination) : httpConflict(name, destination),
   );
   return [...conflicts, identityConflict(name, settings)].filter((conflict) => conflict !== undefined);
 }
 
-function httpConflict(name: string, settings: Settings, destination: Destination): Conflict | undefined {
+function httpConflict(name: string, destination: Destination): Conflict | undefined {
   const { scheme, protocol, from, signal } = destination;
   if (scheme) return undefined;
   const protocolKey = from.protocol?.key ?? keyOf('protocol', name);
   return {
     problem: `${from.endpoint.key} has no scheme, which ${protocol} needs. Add https:// in front, or set ${protocolKey} to grpc.`,
-    between: [from.endpoint, from.protocol ?? settings.protocol],
+    between: [from.endpoint, from.protocol],
     missingKeys: [protocolKey, keyOf(`${signal}Protocol`, name)],
   };
 }

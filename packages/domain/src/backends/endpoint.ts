@@ -1,3 +1,4 @@
+import { DEFAULT_BACKEND, type Signal } from './backend.ts';
 import { invalid, refusePlaceholder } from './invalid.ts';
 import { keyOf, parseKey } from './keys.ts';
 
@@ -26,7 +27,7 @@ export function splitEndpoint(stored: string): Endpoint {
 export function readEndpoint(key: string, text: string): string {
   refuseOddText(key, text);
   const hasScheme = /^https?:\/\//i.test(text);
-  if (!hasScheme && /^[a-z][\w+.-]*:(?!\d+(?:\/|$))|^https?\/\//i.test(text)) {
+  if (!hasScheme && /^[a-z][\w+-]*:(?!\d+(?:\/|$))|^https?\/\/|:\/\//i.test(text)) {
     throw invalid(key, 'must be an http or https URL, such as https://otlp.example.com.');
   }
   const url = URL.parse(hasScheme ? text : `https://${text}`);
@@ -46,8 +47,8 @@ export function readBaseEndpoint(key: string, text: string): string {
   const endpoint = readEndpoint(key, text).replace(/\/+$/, '');
   const [, base, signal] = /^(.*[^/])\/+v1\/(traces|metrics|logs)$/i.exec(endpoint) ?? [];
   if (!base?.includes('//') || signal === undefined) return endpoint;
-  const name = signal.toLowerCase() as 'traces' | 'metrics' | 'logs';
-  const signalKey = keyOf(`${name}Endpoint`, parseKey(key)?.backend ?? 'default');
+  const name = signal.toLowerCase() as Signal;
+  const signalKey = keyOf(`${name}Endpoint`, parseKey(key)?.backend ?? DEFAULT_BACKEND);
   throw invalid(
     key,
     `ends in /v1/${name}, which the collector adds itself. Use ${base}, or set ${signalKey} to send ${name} only.`,

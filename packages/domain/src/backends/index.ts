@@ -1,7 +1,6 @@
 export * from './addresses.ts';
-export * from './backend.ts';
+export * from './browser.ts';
 export * from './check.ts';
-export { backendOfKey, canonicalKey, isBackendKey, steersRequests } from './keys.ts';
-export * from './providers.ts';
 export { credentialKeys, resolveBackends } from './resolve.ts';
+export * from './test-plan.ts';
 export * from './values.ts';

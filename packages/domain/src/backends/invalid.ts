@@ -14,3 +14,10 @@ export function refusePlaceholder(subject: string, text: string): void {
     );
   }
 }
+
+export function noSuchBackend(name: string): Refusal {
+  return new Refusal(
+    'not_found',
+    `There is no backend ${name} here. "outfall backend list" shows the names.`,
+  );
+}

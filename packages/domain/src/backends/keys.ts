@@ -1,4 +1,5 @@
-import { DEFAULT_BACKEND } from './backend.ts';
+import { BUILTIN_BACKEND, DEFAULT_BACKEND } from './backend.ts';
+import { invalid } from './invalid.ts';
 
 /** Each setting of a backend, and its key before the suffix. */
 export const SETTING_KEYS = {
@@ -63,6 +64,21 @@ export interface BackendKey {
 
 export function isSuffix(text: string): boolean {
   return /^[A-Z0-9_]{1,32}$/.test(text) && text !== 'DEFAULT';
+}
+
+/** The name of a tenant's own backend, from any letter case. */
+export function readBackendName(text: string): string {
+  if (!/^\w{1,32}$/.test(text.trim())) {
+    throw invalid("A backend's name", 'is 1 to 32 letters, digits and underscores, such as GRAFANA_EU.');
+  }
+  const name = text.trim().toUpperCase();
+  if (name === BUILTIN_BACKEND) {
+    throw invalid(
+      name,
+      `is the built-in backend. It is always on, and only ${keyOf('samplingRatio', name)} can be set.`,
+    );
+  }
+  return name === 'DEFAULT' ? DEFAULT_BACKEND : name;
 }
 
 export function splitKey(key: string): { stem: string; suffix?: string } {

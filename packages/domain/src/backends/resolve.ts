@@ -30,7 +30,7 @@ export function resolveBackends(layers: Layers): Backend[] {
   );
 }
 
-export function resolveBackend(name: string, settings: Settings, sharedRatio?: Setting): Backend {
+function resolveBackend(name: string, settings: Settings, sharedRatio: Setting | undefined): Backend {
   const destinations = destinationsOf(settings);
   const problem = name === BUILTIN_BACKEND ? undefined : findProblem(name, settings, destinations);
   const routed = problem === undefined ? destinations : [];

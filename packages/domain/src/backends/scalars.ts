@@ -8,7 +8,7 @@ const TIMEOUT_UNITS_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 
 export function readChoice(key: string, text: string, choices: readonly string[]): string {
   const choice = text.toLowerCase();
   if (choices.includes(choice)) return choice;
-  throw invalid(key, `must be ${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}.`);
+  throw invalid(key, `must be ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(choices)}.`);
 }
 
 export function readRatio(key: string, text: string): string {
@@ -36,4 +36,12 @@ export function readTimeout(key: string, text: string): string {
     key,
     `must be whole milliseconds from ${MIN_TIMEOUT_MS} to ${MAX_TIMEOUT_MS}, or 0 for no limit. For ten seconds, write 10000 or 10s.`,
   );
+}
+
+/** Quotes come along from a shell snippet, and no backend value can start and end with its own. */
+export function unwrap(text: string): string {
+  return text
+    .trim()
+    .replace(/^(["'])(.*)\1$/s, '$2')
+    .trim();
 }

@@ -13,6 +13,7 @@ export interface Setting {
   /** Holds no credential. Empty text replaces what is inherited, and then counts as not set. */
   readonly text: string;
   readonly source: Source;
+  readonly version: number | undefined;
   readonly confined: boolean;
   /** The setting of an earlier layer that this one replaces. */
   readonly replaces: Setting | undefined;
@@ -31,8 +32,8 @@ export function gatherSettings({ organization, database, project }: Layers): Map
     source: Source,
   ): void => {
     const settings = backends.get(backend) ?? {};
-    const confined = entry.confined === true;
-    settings[name] = { key, text: entry.setting ?? '', source, confined, replaces: settings[name] };
+    const { setting: text = '', version, confined = false } = entry;
+    settings[name] = { key, text, source, version, confined, replaces: settings[name] };
     backends.set(backend, settings);
   };
   const putLayer = (layer: ReadonlyMap<string, Entry> | undefined, source: Source): void =>

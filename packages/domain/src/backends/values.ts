@@ -7,7 +7,7 @@ import { invalid } from './invalid.ts';
 import { keyOf, parseKey, type SettingName } from './keys.ts';
 import { refuseNearMiss } from './near-miss.ts';
 import { readAuthorities, readClientCertificate, readClientKey } from './pem.ts';
-import { readChoice, readRatio, readTimeout } from './scalars.ts';
+import { readChoice, readRatio, readTimeout, unwrap } from './scalars.ts';
 import { PROJECT_KEYS } from './settings.ts';
 
 /** A credential has an outline, which is all that may be shown of it. Any other setting is shown whole. */
@@ -79,12 +79,4 @@ export function readProject({ endpoint, protocol }: { endpoint?: string; protoco
 export function parseHeaders(value: Secret): ReadonlyMap<string, Secret> {
   const headers = readHeaders('A stored list of headers', value.reveal());
   return new Map(headers.map(([name, text]) => [name, new Secret(text)]));
-}
-
-/** Quotes come along from a shell snippet, and no backend value can start and end with its own. */
-function unwrap(text: string): string {
-  return text
-    .trim()
-    .replace(/^(["'])(.*)\1$/s, '$2')
-    .trim();
 }

@@ -1,0 +1,2 @@
+export { findProject, type ProjectDatabase, type ProjectFile } from './project-file.ts';
+export { readSecretsFile } from './secrets-file.ts';

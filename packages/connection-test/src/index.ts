@@ -1,0 +1,2 @@
+export { OUTCOMES, type Outcome, type SignalResult } from './outcome.ts';
+export { testBackend } from './test-backend.ts';
