@@ -1,0 +1,56 @@
+import { chmod, mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { keepingExitCode, openCluster } from './durable-pglite.ts';
+import { lockFolder } from './folder-lock.ts';
+import { Listeners } from './listeners.ts';
+import { overPool, type Send } from './pool.ts';
+import type { Postgres } from './postgres.ts';
+
+// Long enough for any queue. It turns waiting for one's own transaction into an error.
+const QUEUE_TIMEOUT_MS = 60_000;
+
+/** Opens the database in a folder of its own, which it creates, makes private and locks. */
+export async function openEmbedded<Schema>(directory: string): Promise<Postgres<Schema>> {
+  const folder = resolve(directory);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await chmod(folder, 0o700);
+  const unlock = await lockFolder(folder);
+  const pglite = await openCluster(join(folder, 'cluster')).catch(async (error) => {
+    await unlock();
+    throw error;
+  });
+
+  const { createPgConfig } = await import('@electric-sql/pglite/node-postgres');
+  const db = overPool<Schema>(
+    {
+      ...createPgConfig(pglite),
+      ssl: false,
+      max: 1,
+      idleTimeoutMillis: 0,
+      connectionTimeoutMillis: QUEUE_TIMEOUT_MS,
+    },
+    afterOneTurn,
+  );
+  const listeners = new Listeners();
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    await db.destroy();
+    await keepingExitCode(() => pglite.close());
+    await unlock();
+  }
+
+  return {
+    db,
+    notify: (channel) => listeners.wake(channel),
+    listen: (channel, wake) => listeners.add(channel, wake),
+    close: () => (closing ??= close()),
+  };
+}
+
+/** PGlite answers without any I/O, so a chain of queries would otherwise starve sockets and timers. */
+const afterOneTurn: Send = async (client, statement, parameters) => {
+  await nextTurn();
+  return client.query(statement, parameters);
+};

@@ -1,0 +1,39 @@
+/** Postgres could not be reached or could not serve. A commit that ends this way may have happened. */
+export class Outage extends Error {
+  override readonly name = 'Outage';
+
+  constructor(cause: NodeJS.ErrnoException) {
+    super(`Postgres is unavailable: ${cause.message || cause.code}`);
+  }
+}
+
+/** Whether an error, or one of its causes, says that the same work may succeed once Postgres is back. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof Outage || (error instanceof Error && isOutage(error.cause));
+}
+
+const OUTAGE_CODES = [
+  /^E(CONN(REFUSED|RESET|ABORTED)|PIPE|TIMEDOUT|(HOST|NET)(UNREACH|DOWN)|ADDRNOTAVAIL|NOTFOUND|AI_AGAIN)$/,
+  /^08(?!P01)/, // connection failures, but not a malformed request
+  /^53/, // out of connections, disk or memory
+  /^57P0[1235]$/, // shutting down, crashed, starting up, or the session idled too long
+  /^25P03$/, // the transaction idled too long
+];
+
+// pg gives these no code.
+const OUTAGE_MESSAGES = [
+  /^Connection terminated/,
+  /^Client (has encountered a connection error|was closed) and is not queryable$/,
+  /^(Query read timeout|timeout expired|timeout exceeded when trying to connect)$/,
+];
+
+/** Applied where pg throws, so that another system's ECONNREFUSED is never taken for ours. */
+export function classify(error: unknown): unknown {
+  if (!(error instanceof Error)) return error;
+  const { code = '', syscall, message }: NodeJS.ErrnoException = error;
+  const outage =
+    syscall === 'connect' ||
+    OUTAGE_CODES.some((pattern) => pattern.test(code)) ||
+    OUTAGE_MESSAGES.some((pattern) => pattern.test(message));
+  return outage ? new Outage(error) : error;
+}

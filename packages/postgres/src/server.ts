@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import { Socket } from 'node:net';
+import type { Secret } from '@outfall/domain';
+import { sql } from 'kysely';
+import type { PoolConfig } from 'pg';
+import type { Logger } from 'pino';
+import { Listeners } from './listeners.ts';
+import { ListeningConnection } from './listening-connection.ts';
+import { Notifier } from './notifier.ts';
+import { overPool, type Send } from './pool.ts';
+import type { Postgres } from './postgres.ts';
+import { connectionString } from './server-url.ts';
+
+const CLOSE_GRACE_MS = 2_000;
+const KEEPALIVE_MS = 10_000;
+
+export interface ServerLimits {
+  readonly connections: number;
+  /** Also bounds the wait for a free connection. */
+  readonly connectTimeoutMs: number;
+  /** Zero lifts it, as a migration needs. */
+  readonly queryTimeoutMs: number;
+  /** How long a frozen process can hold its locks. */
+  readonly idleInTransactionMs: number;
+}
+
+const DEFAULT_LIMITS: ServerLimits = {
+  connections: 10,
+  connectTimeoutMs: 5_000,
+  queryTimeoutMs: 30_000,
+  idleInTransactionMs: 10_000,
+};
+
+/** Connects on first use, so it throws for a malformed URL and never for an outage. */
+export function connectServer<Schema>(
+  url: Secret,
+  logger: Logger,
+  overrides: Partial<ServerLimits> = {},
+): Postgres<Schema> {
+  const limits = { ...DEFAULT_LIMITS, ...overrides };
+  const sockets = new Set<Socket>();
+  const config: PoolConfig = {
+    connectionString: connectionString(url),
+    fallback_application_name: 'outfall',
+    max: limits.connections,
+    connectionTimeoutMillis: limits.connectTimeoutMs,
+    query_timeout: limits.queryTimeoutMs,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEPALIVE_MS,
+    stream(): Socket {
+      const socket = new Socket();
+      sockets.add(socket.once('close', () => sockets.delete(socket)));
+      return socket;
+    },
+  };
+  const db = overPool<Schema>(config, limitingIdleTransactions(limits.idleInTransactionMs));
+
+  const self = randomUUID();
+  const listeners = new Listeners();
+  const listening = new ListeningConnection(
+    config,
+    (channel, sender) => {
+      if (sender !== self) listeners.wake(channel);
+    },
+    logger,
+  );
+  const notifier = new Notifier(async (channel) => {
+    await sql`select pg_notify(${channel}, ${self})`
+      .execute(db)
+      .catch((err) => logger.debug({ err, channel }, 'A notification was lost; listeners will poll'));
+  });
+
+  return {
+    db,
+    notify(channel: string): void {
+      notifier.notify(channel);
+      listeners.wake(channel);
+    },
+    listen(channel: string, wake: () => void): () => void {
+      listening.add(channel);
+      return listeners.add(channel, wake);
+    },
+    async close(): Promise<void> {
+      // A frozen server never answers a goodbye.
+      const hangUp = (): void => {
+        for (const socket of sockets) socket.destroy();
+      };
+      const deadline = setInterval(hangUp, CLOSE_GRACE_MS);
+      await Promise.all([listening.close(), notifier.flush().then(() => db.destroy())]);
+      clearInterval(deadline);
+      hangUp();
+    },
+  };
+}
+
+/** Set with each BEGIN, because a transaction pooler refuses it at connection time and loses it later. */
+function limitingIdleTransactions(limitMs: number): Send {
+  const limit = `; set local idle_in_transaction_session_timeout = ${limitMs}`;
+  return (client, statement, parameters) =>
+    client.query(/^(begin$|start transaction )/.test(statement) ? statement + limit : statement, parameters);
+}
