@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { startPostgres } from './postgres.ts';
 import { SHARED_SERVERS_VARIABLE, type SharedServer } from './shared-servers.ts';
 
 interface Started {
@@ -11,8 +10,14 @@ interface Started {
 
 const START: Record<SharedServer, () => Promise<Started>> = {
   async postgres(): Promise<Started> {
+    const { startPostgres } = await import('./postgres.ts');
     const { url, crash } = await startPostgres({ fsync: false });
     return { address: url, crash };
+  },
+  async kafka(): Promise<Started> {
+    const { startKafka } = await import('./kafka.ts');
+    const { brokers, crash } = await startKafka();
+    return { address: brokers.join(), crash };
   },
 };
 

@@ -1,7 +1,7 @@
 /** Where the run's global setup hands out the servers that all test files share. */
 export const SHARED_SERVERS_VARIABLE = 'OUTFALL_TEST_SHARED_SERVERS';
 
-export type SharedServer = 'postgres';
+export type SharedServer = 'postgres' | 'kafka';
 
 /** The address of a shared server. The first test file to ask starts it. */
 export async function sharedAddress(server: SharedServer): Promise<string> {

@@ -1,0 +1,2 @@
+export type { Bus, BusSettings, ConsumeOptions, Consumer, Message, Topic } from './bus.ts';
+export { connectBus } from './connect-bus.ts';
