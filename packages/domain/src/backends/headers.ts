@@ -9,7 +9,8 @@ export interface HeaderOutline {
   readonly ascii: boolean;
 }
 
-const NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+/** HTTP's token, less the quotes: in a name they are left over from a shell. */
+const NAME = /^[\w!#$%&*+.^|~-]+$/;
 /** A configured header overwrites the exporter's own, and these frame the request. */
 const RESERVED =
   /^(?:host|content-(?:type|length|encoding)|transfer-encoding|(?:proxy-)?connection|keep-alive|upgrade|te|trailer|expect|grpc-.*)$/i;
@@ -65,7 +66,11 @@ export function checkHeaderValue(subject: string, decoded: string): string {
     );
   }
   refusePlaceholder(subject, decoded);
-  const value = decoded.trim();
+  // Other values may want their quotes, but no scheme can be read through them.
+  const value = decoded
+    .trim()
+    .replace(/^(["'])((?:Basic|Bearer) .*)\1$/i, '$2')
+    .trim();
   if (/^(?:Basic|Bearer|=*)$/i.test(value)) {
     throw invalid(subject, 'has no credential in it. Was a shell variable empty?');
   }

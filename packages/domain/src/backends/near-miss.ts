@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { invalid } from './invalid.ts';
-import { isSuffix, SETTING_KEYS, splitKey } from './keys.ts';
+import { isBackendKey, isSuffix, SETTING_KEYS, splitKey } from './keys.ts';
 
 const STEMS: readonly string[] = Object.values(SETTING_KEYS);
 const EXPORTER_PREFIX = 'OTEL_EXPORTER_OTLP_';
@@ -13,7 +13,9 @@ const SETTING_WORD = /ENDPOINT|HEADER|PROTOCOL|CERT|CLIENT_KEY|TIMEOUT|INSECURE|
  */
 export function refuseNearMiss(key: string): void {
   if (!/OTEL|OTLP|EXPORTER|SAMPLER/i.test(key)) return;
-  const cause = whyNearMiss(key.toUpperCase());
+  // A doubled underscore early in the key would otherwise be taken for the start of the suffix.
+  const tidied = key.toUpperCase().replace(/^OTEL_+EXPORTER_+OTLP_+/, EXPORTER_PREFIX);
+  const cause = isBackendKey(tidied) ? didYouMean(tidied) : whyNearMiss(tidied);
   if (cause !== undefined) throw invalid(key, cause);
 }
 
@@ -35,7 +37,11 @@ function whyNearMiss(key: string): string | undefined {
   }
 
   const meant = meantStem(stem, suffix !== undefined);
-  return meant && `is not a backend key. Did you mean ${meant}${tail}?`;
+  return meant && didYouMean(meant + tail);
+}
+
+function didYouMean(key: string): string {
+  return `is not a backend key. Did you mean ${key}?`;
 }
 
 function whyBadSuffix(stem: string, suffix: string): string {
@@ -50,6 +56,6 @@ function meantStem(stem: string, hasSuffix: boolean): string | undefined {
   );
   if (wordLeftOut) return wordLeftOut;
   const nearest = closest(stem, STEMS);
-  const aimsAtExporter = stem.startsWith(EXPORTER_PREFIX) && (hasSuffix || SETTING_WORD.test(stem));
+  const aimsAtExporter = /^OTEL_EXPORTER_O(?:TL|LT)P_/.test(stem) && (hasSuffix || SETTING_WORD.test(stem));
   return aimsAtExporter || distance(stem, nearest) <= MAX_TYPOS ? nearest : undefined;
 }
