@@ -14,7 +14,7 @@ interface Block {
 
 const CURVES = ['prime256v1', 'secp384r1', 'secp521r1'];
 const UNUSABLE =
-  'is of a kind that the collector cannot use. It takes RSA of 1024 bits or more, P-256, P-384, P-521 and Ed25519, and no negative serial number.';
+  'is of a kind that the collector cannot use. It takes RSA of 1024 bits or more, Ed25519, and P-256, P-384 or P-521 as a named curve. A certificate needs a positive serial number and host names in ASCII.';
 
 export function readAuthorities(key: string, text: string): Pem {
   const certificates = readCertificates(key, text);
@@ -37,10 +37,11 @@ export function readClientKey(key: string, text: string): Pem {
   const [block, ...others] = readBlocks(key, text, 'PRIVATE KEY');
   if (!block || others.length > 0) throw invalid(key, "holds several private keys. Give only the client's.");
   const privateKey = parseBlock(key, block, createPrivateKey);
-  if (!isUsableKey(privateKey)) throw invalid(key, UNUSABLE);
+  const publicKey = createPublicKey(privateKey);
+  if (!isUsableKey(publicKey) || !isPlainlyEncoded(publicKey)) throw invalid(key, UNUSABLE);
   return {
     text: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
-    outline: outlinePublicKey(createPublicKey(privateKey)),
+    outline: outlinePublicKey(publicKey),
   };
 }
 
@@ -89,8 +90,18 @@ function isUsableKey({ asymmetricKeyType: type, asymmetricKeyDetails: details }:
   return type === 'ec' ? CURVES.includes(details?.namedCurve ?? '') : type === 'ed25519';
 }
 
-function isUsableCertificate(certificate: X509Certificate): boolean {
-  return isUsableKey(certificate.publicKey) && !certificate.serialNumber.startsWith('-');
+function isUsableCertificate({ publicKey, serialNumber, subjectAltName = '' }: X509Certificate): boolean {
+  // Node writes a byte outside ASCII as a JSON escape.
+  const hasNonAsciiName = /(?:DNS|email|URI):"[^"]*\\u00[89a-f]/.test(subjectAltName);
+  return (
+    isUsableKey(publicKey) && isPlainlyEncoded(publicKey) && !serialNumber.startsWith('-') && !hasNonAsciiName
+  );
+}
+
+/** Go wants a curve by its name, where some tools spell out its parameters. A JWK can only name it. */
+function isPlainlyEncoded(publicKey: KeyObject): boolean {
+  const plain = createPublicKey({ key: publicKey.export({ format: 'jwk' }), format: 'jwk' });
+  return outlinePublicKey(plain) === outlinePublicKey(publicKey);
 }
 
 function outlinePublicKey(publicKey: KeyObject): string {
