@@ -1,21 +1,27 @@
 import { chmod, mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { lockFolder } from '@outfall/disk';
 import { keepingExitCode, openCluster } from './durable-pglite.ts';
-import { lockFolder } from './folder-lock.ts';
 import { Listeners } from './listeners.ts';
 import { overPool, type Send } from './pool.ts';
 import type { Postgres } from './postgres.ts';
+import { upkeep } from './upkeep.ts';
 
 // Long enough for any queue. It turns waiting for one's own transaction into an error.
 const QUEUE_TIMEOUT_MS = 60_000;
+const UPKEEP_MS = 15_000;
 
 /** Opens the database in a folder of its own, which it creates, makes private and locks. */
 export async function openEmbedded<Schema>(directory: string): Promise<Postgres<Schema>> {
   const folder = resolve(directory);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await chmod(folder, 0o700);
-  const unlock = await lockFolder(folder);
+  const unlock = await lockFolder(
+    folder,
+    `Another Outfall process is using the embedded database in ${folder}. ` +
+      'Stop it, or give this one another OUTFALL_DATA_DIR. To run several, set OUTFALL_DATABASE_URL.',
+  );
   const pglite = await openCluster(join(folder, 'cluster')).catch(async (error) => {
     await unlock();
     throw error;
@@ -33,9 +39,15 @@ export async function openEmbedded<Schema>(directory: string): Promise<Postgres<
     afterOneTurn,
   );
   const listeners = new Listeners();
+  let upkeeping = Promise.resolve();
+  const upkeepTimer = setInterval(() => {
+    upkeeping = upkeep(db).catch((error) => process.emitWarning(`The embedded database's upkeep failed: ${error}`));
+  }, UPKEEP_MS).unref();
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
+    clearInterval(upkeepTimer);
+    await upkeeping;
     await db.destroy();
     await keepingExitCode(() => pglite.close());
     await unlock();

@@ -14,8 +14,9 @@ type Unlock = () => Promise<void>;
 /**
  * The lock is a Unix socket in the folder, which stops answering the moment its process ends.
  * A file with a process id could not tell a dead holder from one in another container.
+ * `whenHeld` is the message of the refusal that a second process gets.
  */
-export async function lockFolder(folder: string): Promise<Unlock> {
+export async function lockFolder(folder: string, whenHeld: string): Promise<Unlock> {
   // A socket's path can be only about 100 bytes long.
   const shortcut = `/tmp/outfall-${randomName()}`;
   await symlink(folder, shortcut);
@@ -28,11 +29,7 @@ export async function lockFolder(folder: string): Promise<Unlock> {
   } finally {
     await rm(shortcut);
   }
-  throw new Refusal(
-    'conflict',
-    `Another Outfall process is using the embedded database in ${folder}. ` +
-      'Stop it, or give this one another OUTFALL_DATA_DIR. To run several, set OUTFALL_DATABASE_URL.',
-  );
+  throw new Refusal('conflict', whenHeld);
 }
 
 /** Listens first and looks second, so of two that start together, at least one sees the other. */
