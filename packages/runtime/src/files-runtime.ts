@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { STANDARD_PORTS, type WorkloadRef } from '@outfall/domain';
+import type { DeliveryReader } from './deliveries/deliveries.ts';
 import { dropCurrent, isSameLaunch, readCurrent, switchCurrent } from './local/current-link.ts';
-import { localPod, missingRevision } from './local/local-pod.ts';
+import { localPod, missingRevision, unknownDeliveries } from './local/local-pod.ts';
 import { pruneFolder } from './local/prune-folder.ts';
 import { readIntent, storeIntent } from './local/stored-intent.ts';
 import { hasRevision, storeRevision } from './local/stored-revisions.ts';
@@ -15,8 +16,10 @@ import {
 } from './local/workload-folder.ts';
 import type { Observation, Runtime } from './runtime.ts';
 
+const NOT_SUPERVISED = 'Another supervisor runs this collector, so Outfall cannot see what it has sent.';
+
 /** Writes each workload's files for another supervisor to run. An intent is done once `current` follows it. */
-export function filesRuntime({ dataDir }: { dataDir: string }): Runtime {
+export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & DeliveryReader {
   const turns = new Turns();
   let changed: ((workloadId: string) => void) | undefined;
 
@@ -43,6 +46,10 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime {
         await dropCurrent(folder);
         await deleteFolder(folder);
       }),
+    deliveries: async (workload) => {
+      const current = await readCurrent(workloadFolder(dataDir, workload));
+      return current ? [unknownDeliveries(current.revision, NOT_SUPERVISED)] : [];
+    },
     notice: () => undefined,
     start: async (listener) => {
       changed = listener;

@@ -1,2 +1,12 @@
+export {
+  type Delivery,
+  type DeliveryReader,
+  deliverySchema,
+  type PodDeliveries,
+  podDeliveriesSchema,
+} from './deliveries/deliveries.ts';
+export { DeliveryTally } from './deliveries/delivery-tally.ts';
 export { filesRuntime } from './files-runtime.ts';
+export type { ProcessSettings } from './process/supervisor.ts';
+export { processRuntime } from './process-runtime.ts';
 export type * from './runtime.ts';

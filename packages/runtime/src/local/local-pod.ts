@@ -1,3 +1,4 @@
+import type { PodDeliveries } from '../deliveries/deliveries.ts';
 import type { Pod } from '../runtime.ts';
 
 /** On one machine a workload has a single pod. */
@@ -5,6 +6,10 @@ export const LOCAL_POD = 'local';
 
 export function localPod(revision: string, ready: boolean): Pod {
   return { name: LOCAL_POD, revision, ready };
+}
+
+export function unknownDeliveries(revision: string, reason: string): PodDeliveries {
+  return { pod: LOCAL_POD, revision, known: false, reason };
 }
 
 export function missingRevision(revision: string): string {
