@@ -41,7 +41,9 @@ export async function openEmbedded<Schema>(directory: string): Promise<Postgres<
   const listeners = new Listeners();
   let upkeeping = Promise.resolve();
   const upkeepTimer = setInterval(() => {
-    upkeeping = upkeep(db).catch((error) => process.emitWarning(`The embedded database's upkeep failed: ${error}`));
+    upkeeping = upkeep(db).catch((error) =>
+      process.emitWarning(`The embedded database's upkeep failed: ${error}`),
+    );
   }, UPKEEP_MS).unref();
   let closing: Promise<void> | undefined;
 
