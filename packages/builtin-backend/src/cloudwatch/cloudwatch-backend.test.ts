@@ -169,6 +169,15 @@ describe('against a stand-in for what moto lacks', () => {
     expect(requests[0]).toMatchObject({ startFromHead: false, startTime: Date.UTC(2024, 0, 1) });
   });
 
+  test('provisioning again costs one call', async () => {
+    const { backend, requests } = await standIn(Array(5).fill({}));
+
+    await backend.provision(own, 'community');
+    await backend.provision(own, 'pro');
+
+    expect(requests.slice(3)).toMatchObject([{ retentionInDays: 1 }, { retentionInDays: 7 }]);
+  });
+
   test("a denied read names the cause, but not the operator's account", async () => {
     const { backend } = await standIn([
       { __type: 'AccessDeniedException', message: 'arn:aws:iam::123456789012' },

@@ -1,4 +1,5 @@
 import { RETENTION_DAYS, type WorkloadRef } from '@outfall/domain';
+import { LRUCache } from 'lru-cache';
 import type { BuiltinBackend, TelemetryQuery } from '../builtin-backend.ts';
 import type { LogRecord, Span } from '../records.ts';
 import { Selection } from '../selection.ts';
@@ -19,6 +20,10 @@ export function cloudwatchBackend(region: string, endpoint: string | undefined):
     loading ??= import('./log-groups.ts').then(({ LogGroups }) => new LogGroups(region, endpoint));
     return loading;
   }
+
+  // Every release provisions, and AWS allows few such calls. The retention is set each time all the same,
+  // since another replica may have changed it.
+  const withStreams = new LRUCache<string, true>({ max: 100_000 });
 
   async function read<T extends Span | LogRecord>(
     logGroupName: string,
@@ -59,13 +64,19 @@ export function cloudwatchBackend(region: string, endpoint: string | undefined):
     async provision(workload, plan) {
       const { logGroup, logStream, spanStream } = namesOf(workload);
       const groups = await connect();
-      await groups.createGroup(logGroup, RETENTION_DAYS[plan]);
-      for (const stream of [logStream, spanStream]) await groups.createStream(logGroup, stream);
+      // Remembered again only on success, so that a retry recreates a group that somebody deleted.
+      if (!withStreams.delete(logGroup + logStream)) {
+        await groups.createGroup(logGroup);
+        for (const stream of [logStream, spanStream]) await groups.createStream(logGroup, stream);
+      }
+      await groups.setRetention(logGroup, RETENTION_DAYS[plan]);
+      withStreams.set(logGroup + logStream, true);
     },
 
     async remove(workload) {
       const { logGroup, logStream, spanStream } = namesOf(workload);
       const groups = await connect();
+      withStreams.delete(logGroup + logStream);
       if (workload.service === undefined) await groups.deleteGroup(logGroup);
       else for (const stream of [logStream, spanStream]) await groups.deleteStream(logGroup, stream);
     },

@@ -29,8 +29,11 @@ export class LogGroups {
     });
   }
 
-  async createGroup(logGroupName: string, retentionInDays: number): Promise<void> {
+  async createGroup(logGroupName: string): Promise<void> {
     await tolerating(this.#client.send(new CreateLogGroupCommand({ logGroupName })), EXISTS);
+  }
+
+  async setRetention(logGroupName: string, retentionInDays: number): Promise<void> {
     await this.#client.send(new PutRetentionPolicyCommand({ logGroupName, retentionInDays }));
   }
 
