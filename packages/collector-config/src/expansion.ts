@@ -12,9 +12,11 @@ export class Expanded {
  * Escaping the finished config as a whole means that no setting, present or future, can be overlooked.
  */
 export function escapeExpansion(value: unknown): unknown {
-  if (typeof value === 'string') return value.replaceAll('$', () => '$$');
+  if (typeof value === 'string') return value.includes('$') ? value.split('$').join('$$') : value;
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Expanded) return value.text;
   if (Array.isArray(value)) return value.map(escapeExpansion);
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, escapeExpansion(child)]));
+  const copy: Record<string, unknown> = { ...value };
+  for (const key in copy) copy[key] = escapeExpansion(copy[key]);
+  return copy;
 }

@@ -14,7 +14,12 @@ function deleteClaims(context: string, field = 'attributes'): StatementGroup {
 
 const SHARED = [deleteClaims('resource'), deleteClaims('scope')];
 const TRACES = [...SHARED, deleteClaims('span'), deleteClaims('spanevent')];
-const METRICS = [...SHARED, deleteClaims('datapoint'), deleteClaims('exemplar', 'filtered_attributes')];
+const METRICS = [
+  ...SHARED,
+  deleteClaims('metric', 'metadata'),
+  deleteClaims('datapoint'),
+  deleteClaims('exemplar', 'filtered_attributes'),
+];
 const LOGS = [...SHARED, deleteClaims('log')];
 
 /** Says on every resource whose it is, and removes whatever the pod claimed. */

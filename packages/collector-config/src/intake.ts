@@ -17,12 +17,17 @@ const MEMORY_LIMITER: Component = {
 
 /**
  * Comes before every exporter. It answers the sender itself, so one backend's full queue never makes the
- * application send again what the others already have. CloudWatch takes 1,000 points in a request.
+ * application send again what the others already have.
  */
-export const BATCH: Component = {
-  id: 'batch',
-  config: { timeout: '200ms', send_batch_size: 1000, send_batch_max_size: 1000 },
-};
+function batch(id: string, size: number): Component {
+  return { id, config: { timeout: '200ms', send_batch_size: size, send_batch_max_size: size } };
+}
+
+/** CloudWatch takes 1,000 points in a request. */
+export const BATCH = batch('batch', 1000);
+
+/** A batch that is larger than a queue is dropped whole, and stack traces make log records large. */
+export const LOG_BATCH = batch('batch/logs', 200);
 
 export function intake(ports: Ports, identity: Component): Intake {
   const protocols = {

@@ -1,11 +1,14 @@
 import { type Destination, exportersOf } from './destination.ts';
-import { BATCH, type Intake } from './intake.ts';
+import { type Intake, LOG_BATCH } from './intake.ts';
 import { MASKING } from './masking.ts';
 import { filter, quoted } from './ottl.ts';
 import type { Pipeline } from './pipeline.ts';
 
+/** What uvicorn's own formatter, or Pixeltable's, puts before a message. */
+const PREFIX = String.raw`INFO: +|[\d ,:-]+ INFO \S+ uvicorn\.access \S+ `;
+
 /** The whole of an access line, such as `10.0.0.1:5000 - "GET /health HTTP/1.1" 200 OK`. */
-const PROBE_LINE = String.raw`^(INFO: +)?(\S* - )?"GET /health(\?\S*)? HTTP/[\d.]+" \d{3}( [A-Za-z ]*)?\s*$`;
+const PROBE_LINE = String.raw`^(${PREFIX})?(\S* - )?"GET /health(\?\S*)? HTTP/[\d.]+" \d{3}( OK| Service Unavailable| Internal Server Error)?\s*$`;
 
 const DROP_PROBES = filter(
   'probes',
@@ -21,7 +24,7 @@ export function logPipelines(
     {
       id: 'logs',
       receiver,
-      processors: [...processors, DROP_PROBES, MASKING, BATCH],
+      processors: [...processors, DROP_PROBES, MASKING, LOG_BATCH],
       exporters: exportersOf(destinations),
     },
   ];

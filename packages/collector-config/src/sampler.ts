@@ -5,6 +5,7 @@ const SLOW_MS = 1000;
 
 // Each sampler buffers for itself, so they share these budgets and memory does not grow with their number.
 const ALL_WAITING_TRACES = 8000;
+const ALL_REMEMBERED_TRACES = 50_000;
 const ALL_SECONDS_AFTER_ROOT = 16;
 const LEAST_SECONDS_AFTER_ROOT = 2;
 
@@ -21,7 +22,7 @@ export const KEEP_DECISIVE = filter('ordinary', 'traces', `not (${DECISIVE})`);
  */
 export const GROUPING: Component = {
   id: 'groupbytrace',
-  config: { emit_strategy: 'service', wait_duration: '6s', num_traces: 25_000 },
+  config: { emit_strategy: 'service', wait_duration: '7s', num_traces: 10_000 },
 };
 
 /** 0.07 × 100 is 7.000000000000001 in floating point. */
@@ -44,7 +45,10 @@ export function sampler(percent: number, samplerCount: number): Component {
       num_traces: Math.floor(ALL_WAITING_TRACES / samplerCount),
       // With no cache at all, a rejected trace would keep its place and push out one that is still running.
       // With a real one, a late error would inherit the rejection. A cache of one does neither.
-      decision_cache: { sampled_cache_size: 50_000, non_sampled_cache_size: 1 },
+      decision_cache: {
+        sampled_cache_size: Math.floor(ALL_REMEMBERED_TRACES / samplerCount),
+        non_sampled_cache_size: 1,
+      },
       policies: [
         { name: 'errors', type: 'status_code', status_code: { status_codes: ['ERROR'] } },
         { name: 'slow', type: 'latency', latency: { threshold_ms: SLOW_MS } },

@@ -23,6 +23,8 @@ export interface RawRequest {
   readonly headers: Readonly<Record<string, string>>;
   /** Uncompressed. */
   readonly body: Buffer;
+  /** The body as it travelled over HTTP, which is what a signature covers. */
+  readonly sent: Buffer;
 }
 
 /** An HTTP status, which gRPC gets the like of, or no answer at all. */
@@ -49,7 +51,14 @@ export async function listenHttp(receive: Receive, port: number, tls?: ServerTls
     const headers = request.headers as Record<string, string>;
     const json = headers['content-type'] === 'application/json';
     const body = headers['content-encoding'] === 'gzip' ? gunzipSync(sent) : sent;
-    const verdict = receive({ signal, protocol: json ? 'http/json' : 'http/protobuf', path, headers, body });
+    const verdict = receive({
+      signal,
+      protocol: json ? 'http/json' : 'http/protobuf',
+      path,
+      headers,
+      body,
+      sent,
+    });
     if (verdict === 'hang') return;
     response.writeHead(verdict, { 'content-type': json ? 'application/json' : 'application/x-protobuf' });
     response.end(json ? '{}' : '');
@@ -84,7 +93,7 @@ export async function listenGrpc(receive: Receive, port: number, tls?: ServerTls
     const path = `/opentelemetry.proto.collector.${GRPC_SERVICES[signal]}/Export`;
     const handle: grpc.handleUnaryCall<Buffer, Buffer> = ({ metadata, request: body }, answer) => {
       const headers = metadata.getMap() as Record<string, string>;
-      const verdict = receive({ signal, protocol: 'grpc', path, headers, body });
+      const verdict = receive({ signal, protocol: 'grpc', path, headers, body, sent: body });
       if (verdict === 200) answer(null, Buffer.alloc(0));
       else if (verdict !== 'hang') answer({ code: GRPC_CODES[verdict] ?? grpc.status.INTERNAL });
     };

@@ -1,0 +1,121 @@
+import { createCertificates } from '@outfall/testkit/certificates';
+import { collectorInputs } from '@outfall/testkit/collector-inputs';
+import { expect, test } from 'vitest';
+import { readExporterId, renderCollectorConfig } from './index.ts';
+
+const GRAFANA = {
+  OTEL_EXPORTER_OTLP_HEADERS__GRAFANA: 'Authorization=Basic%20MTIzNDU2OmdsY19leGFtcGxl',
+  OTEL_EXPORTER_OTLP_PROTOCOL__GRAFANA: 'http/protobuf',
+  OTEL_TRACES_SAMPLER_ARG__GRAFANA: '0.25',
+  OTEL_EXPORTER_OTLP_ENDPOINT__GRAFANA: 'https://otlp-gateway-prod-us-east-0.grafana.net/otlp',
+};
+const FILES = { builtin: { kind: 'files', directory: '/data' } } as const;
+
+const render = (...args: Parameters<typeof collectorInputs>) =>
+  renderCollectorConfig(collectorInputs(...args));
+const samplers = ({ processors }) => Object.keys(processors).filter((id) => id.startsWith('tail_sampling'));
+
+test('the Grafana example gives its URL, its decoded header and the three policies in order', () => {
+  const { exporters, processors } = render(GRAFANA);
+
+  expect(exporters['otlp_http/traces/GRAFANA']).toMatchObject({
+    traces_endpoint: 'https://otlp-gateway-prod-us-east-0.grafana.net/otlp/v1/traces',
+    headers: { Authorization: 'Basic MTIzNDU2OmdsY19leGFtcGxl' },
+  });
+  expect(processors['tail_sampling/25'].policies).toEqual([
+    { name: 'errors', type: 'status_code', status_code: { status_codes: ['ERROR'] } },
+    { name: 'slow', type: 'latency', latency: { threshold_ms: 1000 } },
+    { name: 'sampled', type: 'probabilistic', probabilistic: { sampling_percentage: 25 } },
+  ]);
+});
+
+test('every ratio of three decimals becomes a percentage free of float noise', () => {
+  for (let thousandths = 0; thousandths < 1000; thousandths++) {
+    const config = render({ OTEL_TRACES_SAMPLER_ARG: `${thousandths}e-3` }, FILES);
+    const { policies } = config.processors[samplers(config)[0]];
+
+    expect(policies[2].probabilistic.sampling_percentage).toBe(Number(`${thousandths}e-1`));
+  }
+});
+
+test('backends of equal ratio share a sampler, and ratio 1 needs none', () => {
+  expect(samplers(render(GRAFANA, FILES))).toEqual(['tail_sampling/10', 'tail_sampling/25']);
+  expect(samplers(render({ ...GRAFANA, OTEL_TRACES_SAMPLER_ARG: '0.25' }, FILES))).toEqual([
+    'tail_sampling/25',
+  ]);
+  expect(samplers(render({ OTEL_TRACES_SAMPLER_ARG: '1' }, FILES))).toEqual([]);
+});
+
+test('neither the order of backends nor an inactive one changes the config', () => {
+  const inputs = collectorInputs(GRAFANA, FILES);
+  const { backends } = collectorInputs({ ...GRAFANA, OTEL_EXPORTER_OTLP_HEADERS__UNFINISHED: 'x-key=1' });
+
+  expect(JSON.stringify(renderCollectorConfig({ ...inputs, backends: backends.toReversed() }))).toBe(
+    JSON.stringify(renderCollectorConfig(inputs)),
+  );
+});
+
+test('a masked config shows header names and no credential', async () => {
+  const { client } = await createCertificates();
+  const keys = {
+    ...GRAFANA,
+    OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE__GRAFANA: client.cert,
+    OTEL_EXPORTER_OTLP_CLIENT_KEY__GRAFANA: client.key,
+  };
+
+  const { headers, tls } = render(keys, { credentials: 'masked' }).exporters['otlp_http/logs/GRAFANA'];
+
+  expect({ headers, tls }).toEqual({
+    headers: { Authorization: '[secret]' },
+    tls: { cert_pem: '[secret]', key_pem: '[secret]' },
+  });
+});
+
+test('a missing credential is an error, never a config without it', () => {
+  expect(() => render(GRAFANA, { credentials: new Map() })).toThrow('OTEL_EXPORTER_OTLP_HEADERS__GRAFANA');
+});
+
+test.for([
+  ['local', '127.0.0.1'],
+  ['kubernetes', '0.0.0.0'],
+] as const)('on %s, OTLP listens on loopback, and health and metrics on %s', ([host, address]) => {
+  const { receivers, extensions, service } = render({}, { host });
+
+  expect(receivers).toEqual({
+    otlp: { protocols: { grpc: { endpoint: '127.0.0.1:4317' }, http: { endpoint: '127.0.0.1:4318' } } },
+  });
+  expect(extensions.health_check.endpoint).toBe(`${address}:13133`);
+  expect(service.telemetry.metrics.readers[0].pull.exporter.prometheus).toMatchObject({
+    host: address,
+    port: 8888,
+  });
+});
+
+test("CloudWatch's three intakes are those of the region", () => {
+  const builtin = {
+    kind: 'cloudwatch',
+    region: 'eu-west-1',
+    logGroup: 'g',
+    logStream: 'l',
+    spanStream: 's',
+  } as const;
+
+  expect(Object.values(render({}, { builtin }).exporters).map(({ endpoint }) => endpoint)).toEqual([
+    'https://xray.eu-west-1.amazonaws.com',
+    'https://monitoring.eu-west-1.amazonaws.com',
+    'https://logs.eu-west-1.amazonaws.com',
+  ]);
+});
+
+test("an exporter's id leads back to its backend and signal, and no other component's does", () => {
+  const { exporters, processors, connectors } = render(GRAFANA, FILES);
+
+  expect(Object.keys(exporters).map(readExporterId)).toEqual(
+    expect.arrayContaining(
+      ['traces', 'metrics', 'logs'].flatMap((signal) =>
+        ['GRAFANA', 'CLOUDWATCH'].map((backend) => ({ backend, signal })),
+      ),
+    ),
+  );
+  expect(['nop', ...Object.keys({ ...processors, ...connectors })].filter(readExporterId)).toEqual([]);
+});
