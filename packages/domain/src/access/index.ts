@@ -1,0 +1,3 @@
+export * from './caller.ts';
+export * from './role.ts';
+export * from './token.ts';

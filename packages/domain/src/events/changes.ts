@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { ROLES } from '../access/role.ts';
+import { PLANS } from '../plan.ts';
+
+export const projectSchema = z.object({
+  endpoint: z.string().optional(),
+  protocol: z.string().optional(),
+  confined: z.literal(true).optional(),
+});
+
+const command = z.object({
+  requestId: z.string(),
+  reason: z.string().optional(),
+  tokenId: z.string().optional().describe('Absent for the operator token of the server settings.'),
+  owner: z.string().optional().describe("The token's owner."),
+});
+const inDatabase = { databaseId: z.string(), database: z.string() };
+const inScope = { databaseId: z.string().optional(), database: z.string().optional() };
+const onDatabase = command.extend(inDatabase);
+const onService = onDatabase.extend({ service: z.string() });
+const onWorkload = onDatabase.extend({ service: z.string().optional() });
+
+/** The data of each accepted command, by event type. */
+export const CHANGE_SCHEMAS = {
+  'outfall.organization.created.v1': command.extend({
+    organizationId: z.string(),
+    organization: z.string(),
+    plan: z.enum(PLANS),
+    namespace: z.string(),
+  }),
+  'outfall.organization.deleted.v1': command,
+  'outfall.plan.changed.v1': command.extend({ plan: z.enum(PLANS) }),
+  'outfall.database.created.v1': onDatabase.extend({ workloadId: z.string() }),
+  'outfall.database.started.v1': onDatabase,
+  'outfall.database.stopped.v1': onDatabase,
+  'outfall.database.deleted.v1': onDatabase,
+  'outfall.service.created.v1': onService.extend({ workloadId: z.string(), project: projectSchema }),
+  'outfall.service.started.v1': onService,
+  'outfall.service.stopped.v1': onService,
+  'outfall.service.deleted.v1': onService,
+  'outfall.restart.requested.v1': onWorkload,
+  'outfall.project.updated.v1': onWorkload.extend({ project: projectSchema }),
+  'outfall.rollout.requested.v1': command.extend(inScope),
+  'outfall.secrets.changed.v1': command.extend({
+    ...inScope,
+    set: z
+      .array(
+        z.object({
+          key: z.string(),
+          setting: z.string().optional().describe('Backend keys only: the part that is no credential.'),
+          confined: z.literal(true).optional().describe('Set by a token that is limited to one database.'),
+        }),
+      )
+      .describe("Each value is stored apart, under its scope, its key and this event's streamversion."),
+    unset: z.array(z.string()),
+    apply: z.enum(['auto', 'manual']),
+  }),
+  'outfall.token.created.v1': command.extend({
+    ...inScope,
+    token: z.object({
+      id: z.string(),
+      name: z.string(),
+      role: z.enum(ROLES),
+      owner: z.string(),
+      expiresAt: z.iso.datetime().optional(),
+    }),
+  }),
+  'outfall.token.revoked.v1': command.extend({
+    ...inScope,
+    token: z.object({ id: z.string(), name: z.string() }),
+  }),
+  'outfall.access.denied.v1': command.extend({
+    ...inScope,
+    operation: z.string(),
+    target: z.string().describe('The URI as it was asked for, whether or not it exists.'),
+  }),
+};
+
+export type ChangeType = keyof typeof CHANGE_SCHEMAS;
+
+/** Who asked, and why. Every change carries it. */
+export type Provenance = z.infer<typeof command>;
+
+/** A change as it is decided, before its provenance is added. */
+export type Change<Type extends ChangeType = ChangeType> = {
+  [T in Type]: {
+    readonly type: T;
+    readonly subject: string;
+    readonly data: Omit<z.infer<(typeof CHANGE_SCHEMAS)[T]>, keyof Provenance>;
+  };
+}[Type];

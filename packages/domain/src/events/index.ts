@@ -1,0 +1,3 @@
+export * from './changes.ts';
+export * from './effects.ts';
+export * from './event.ts';

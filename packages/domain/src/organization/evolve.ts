@@ -1,0 +1,103 @@
+import { Map as PersistentMap } from 'immutable';
+import type { Change } from '../events/changes.ts';
+import { type Impact, impactsOf } from './impact.ts';
+import {
+  type Database,
+  findDatabase,
+  INITIAL_STATE,
+  type Organization,
+  type Scope,
+  type State,
+  type Workload,
+} from './state.ts';
+
+/** The state after `change`, which is number `version` in its stream. */
+export function evolve(state: State, change: Change, version: number): State {
+  const { type, data } = change;
+  switch (type) {
+    case 'outfall.organization.created.v1': {
+      const { organizationId: id, organization: name, plan, namespace } = data;
+      const databases = PersistentMap<string, Database>();
+      return {
+        ...state,
+        organization: { id, name, plan, namespace, version, databases, secrets: new Map() },
+      };
+    }
+    case 'outfall.organization.deleted.v1':
+      return { ...INITIAL_STATE, deleted: true };
+    case 'outfall.token.created.v1': {
+      const { token, databaseId, database } = data;
+      return { ...state, tokens: state.tokens.set(token.id, { ...token, databaseId, database }) };
+    }
+    case 'outfall.token.revoked.v1':
+      return { ...state, tokens: state.tokens.delete(data.token.id) };
+    default: {
+      if (!state.organization) return state;
+      const tokens =
+        type === 'outfall.database.deleted.v1'
+          ? state.tokens.filter(({ databaseId }) => databaseId !== data.databaseId)
+          : state.tokens;
+      return { tokens, organization: evolveOrganization(state.organization, change, version) };
+    }
+  }
+}
+
+function evolveOrganization(organization: Organization, change: Change, version: number): Organization {
+  const { type, data } = change;
+  if (type === 'outfall.plan.changed.v1') return { ...organization, plan: data.plan };
+  if (type === 'outfall.database.deleted.v1') {
+    return { ...organization, databases: organization.databases.delete(data.database) };
+  }
+
+  let next = organization;
+  for (const impact of impactsOf(organization, change)) {
+    const workload = workloadAfter(impact, change);
+    if (workload === impact.workload) continue;
+    const database = next.databases.get(impact.database.name) ?? { ...impact.database, version };
+    next = withDatabase(next, withWorkload(database, impact.workload.id, workload));
+  }
+  if (type !== 'outfall.secrets.changed.v1') return next;
+  return data.database === undefined
+    ? withSecrets(next, data, version)
+    : withDatabase(next, withSecrets(findDatabase(next, data.database), data, version));
+}
+
+/** The workload as a change leaves it: the same object if untouched, and nothing once deleted. */
+export function workloadAfter({ workload, kind }: Impact, { type, data }: Change): Workload | undefined {
+  const updated = type === 'outfall.project.updated.v1' ? { ...workload, project: data.project } : workload;
+  switch (kind) {
+    case 'resolve':
+    case 'release':
+      return updated;
+    case 'hold':
+      return updated.held ? updated : { ...updated, held: true };
+    case 'refresh':
+    case 'restart':
+      return { ...updated, state: 'running', held: false };
+    case 'stop':
+      return { ...updated, state: 'stopped', held: false };
+    case 'delete':
+      return undefined;
+  }
+}
+
+function withWorkload(database: Database, id: string, workload: Workload | undefined): Database {
+  const found = database.workloads.findIndex((other) => other.id === id);
+  const index = found === -1 ? database.workloads.length : found;
+  return { ...database, workloads: database.workloads.toSpliced(index, 1, ...(workload ? [workload] : [])) };
+}
+
+function withDatabase(organization: Organization, database: Database): Organization {
+  return { ...organization, databases: organization.databases.set(database.name, database) };
+}
+
+export function withSecrets<S extends Scope>(
+  scope: S,
+  { set, unset }: Pick<Change<'outfall.secrets.changed.v1'>['data'], 'set' | 'unset'>,
+  version: number,
+): S {
+  const secrets = new Map(scope.secrets);
+  for (const key of unset) secrets.delete(key);
+  for (const { key, ...known } of set) secrets.set(key, { ...known, version });
+  return { ...scope, secrets, version };
+}

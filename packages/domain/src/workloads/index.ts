@@ -1,0 +1,5 @@
+export * from './attempts.ts';
+export * from './causes.ts';
+export * from './publication.ts';
+export * from './status.ts';
+export * from './steps.ts';

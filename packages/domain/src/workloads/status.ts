@@ -1,0 +1,115 @@
+import type { Project } from '../entry.ts';
+import { type Action, actionOf, atStage, type Effect } from '../events/effects.ts';
+import type { Plan } from '../plan.ts';
+import type { Ports, WorkloadRef } from '../workload.ts';
+import { joinCauses } from './causes.ts';
+
+interface Caused {
+  readonly asOf: number;
+  readonly causes: readonly number[];
+}
+
+/** Inputs that may go out, and that have not been published yet. */
+export interface Release extends Caused {
+  readonly explicit: boolean;
+  readonly request: number;
+  readonly project: Project;
+}
+
+export interface Published extends Caused {
+  readonly state: 'running';
+  readonly revision: string;
+  readonly inputs: string;
+  readonly request: number;
+  readonly project: Project;
+}
+
+export type Target = Published | (Caused & { readonly state: 'stopped' | 'deleted' });
+
+export interface Attempt extends Caused {
+  readonly number: number;
+  readonly action: Action;
+  /** Both are absent when it stops or removes the workload. */
+  readonly revision?: string;
+  readonly request?: number;
+  readonly sentAt: string;
+  readonly outcome?: 'completed' | 'failed';
+}
+
+/** What a workload's effects add up to. It is all that the config and restart workers decide from. */
+export interface WorkloadStatus {
+  readonly workload: WorkloadRef;
+  /** The newest command that the projector has passed on. */
+  readonly resolved: number;
+  readonly plan: Plan;
+  readonly ports?: Ports;
+  readonly release?: Release;
+  readonly target?: Target;
+  readonly attempt?: Attempt;
+  /** The revision of the last attempt that completed; absent while stopped. */
+  readonly running?: string;
+  readonly lastGood?: { readonly revision: string; readonly request?: number };
+  /** Why the target does not run. */
+  readonly failure?: string;
+  readonly restarts: number;
+}
+
+export function evolveStatus(
+  before: WorkloadStatus | undefined,
+  effect: Effect,
+  time: string,
+): WorkloadStatus {
+  const { workload, asOf, causes } = effect.data;
+  const status = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
+
+  if (effect.type === 'outfall.backends.resolved.v1') {
+    const { plan, project, release: kind, request } = effect.data;
+    if (!kind) return { ...status, resolved: asOf, plan };
+    const unpublished = status.release;
+    const release = {
+      asOf,
+      project,
+      causes: joinCauses(unpublished?.causes ?? [], causes),
+      explicit: kind === 'explicit' || unpublished?.explicit === true,
+      request: request ?? unpublished?.request ?? published(status)?.request ?? 0,
+    };
+    return { ...status, resolved: asOf, plan, release };
+  }
+  if (effect.type === 'outfall.workload.withdrawn.v1') {
+    const target = { asOf, causes, state: effect.data.state };
+    return { ...status, resolved: asOf, target, release: undefined, failure: undefined };
+  }
+  if (effect.type === 'outfall.config.published.v1') {
+    const { revision, inputs, request, project, ports } = effect.data;
+    const target = { state: 'running', asOf, causes, revision, inputs, request, project } as const;
+    return { ...status, ports, target, release: undefined, failure: undefined };
+  }
+  if (atStage(effect, 'sent')) {
+    const { attempt: number, revision, request } = effect.data;
+    const action = actionOf(effect);
+    const attempt = { number, action, asOf, causes, revision, request, sentAt: time };
+    const restarts = status.restarts + (action === 'restart' ? 1 : 0);
+    return { ...status, attempt, restarts, failure: action === 'rollback' ? status.failure : undefined };
+  }
+  return status.attempt ? withOutcome(status, status.attempt, effect) : status;
+}
+
+function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): WorkloadStatus {
+  // The failure that led to a rollback stays in view, whatever becomes of the rollback.
+  const standing = attempt.action === 'rollback' ? status.failure : undefined;
+  if (atStage(effect, 'failed')) {
+    return { ...status, attempt: { ...attempt, outcome: 'failed' }, failure: standing ?? effect.data.error };
+  }
+  const { revision, request } = attempt;
+  return {
+    ...status,
+    attempt: { ...attempt, outcome: 'completed' },
+    running: revision,
+    lastGood: revision === undefined ? status.lastGood : { revision, request },
+    failure: standing,
+  };
+}
+
+export function published({ target }: WorkloadStatus): Published | undefined {
+  return target?.state === 'running' ? target : undefined;
+}
