@@ -1,0 +1,35 @@
+import { type Kysely, sql } from 'kysely';
+
+/** Read models. Each is a fold of the log, so none holds anything that the log does not. */
+export async function up(db: Kysely<unknown>): Promise<void> {
+  for (const statement of TABLES) await statement.execute(db);
+}
+
+const TABLES = [
+  sql`create table snapshots (
+    stream text collate "C" not null,
+    owner text not null,
+    format integer not null,
+    version bigint not null,
+    hash text not null,
+    state json not null,
+    primary key (stream, owner)
+  )`,
+
+  sql`create table key_versions (
+    position bigint not null,
+    scope_id text collate "C" not null,
+    key text collate "C" not null,
+    entry json,
+    primary key (scope_id, key, position)
+  )`,
+
+  sql`create table workloads (
+    id text collate "C" primary key,
+    organization_id text collate "C" not null,
+    database_id text collate "C" not null,
+    failed boolean not null default false,
+    status json
+  ) with (fillfactor = 70)`,
+  sql`create index workloads_failed on workloads (organization_id) where failed`,
+];

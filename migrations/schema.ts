@@ -1,0 +1,83 @@
+import type { Generated, Kysely } from 'kysely';
+
+/** The tables as the migrations leave them. JSON columns are typed where they are read. */
+export interface Schema {
+  log_head: { position: number; epoch: number };
+  events: {
+    position: number;
+    version: number;
+    time: Date;
+    epoch: number;
+    stream: string;
+    organization_id: string | null;
+    /** The database if the event has one, else the organization. */
+    scope_id: string | null;
+    effect_key: string | null;
+    type: string;
+    subject: string;
+    actor: string;
+    hash: string;
+    data: unknown;
+  };
+  secret_values: { scope_id: string; key: string; version: number; digest: Buffer; ciphertext: Buffer };
+  wrapped_keys: { name: string; master_key_id: string; wrapped: Buffer };
+  organization_names: { name: string; organization_id: string };
+  token_hashes: { hash: string; token_id: string; stream: string };
+  answers: {
+    key: string;
+    request: string;
+    stream: string;
+    version: number;
+    sealed: Buffer;
+    created_at: Date;
+  };
+
+  consumers: {
+    name: string;
+    /** Null for a consumer that takes every event in order, and so needs no checkpoints. */
+    topic: string | null;
+    enabled: Generated<boolean>;
+    position: Generated<number>;
+    leader: string | null;
+    led_until: Date | null;
+  };
+  checkpoints: {
+    consumer: string;
+    stream: string;
+    version: Generated<number>;
+    hash: Generated<string>;
+    failures: Generated<number>;
+    error: string | null;
+    retry_at: Date | null;
+  };
+  tasks: {
+    worker: string;
+    workload_id: string;
+    organization_id: string;
+    database_id: string;
+    subject: string;
+    cause: number | null;
+    payload: unknown;
+    /** New with every marking, so that finishing a task cannot swallow one that came meanwhile. */
+    mark: Generated<number>;
+    marked_at: Generated<Date>;
+    due_at: Date;
+    failures: Generated<number>;
+    note: string | null;
+  };
+  observations: { workload_id: string; observation: unknown };
+  notices: { service: string; message: string; expires_at: Date };
+
+  snapshots: { stream: string; owner: string; format: number; version: number; hash: string; state: unknown };
+  key_versions: { scope_id: string; key: string; position: number; entry: unknown };
+  workloads: {
+    id: string;
+    organization_id: string;
+    database_id: string;
+    failed: Generated<boolean>;
+    status: unknown;
+  };
+}
+
+/** A connection pool, or a transaction. */
+export type Db = Kysely<Schema>;

@@ -1,0 +1,89 @@
+import { type Draft, ownerOf } from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import { sql } from 'kysely';
+import { contentDigest } from './chain.ts';
+
+/** Notified after a commit that appended events. */
+export const LOG_CHANNEL = 'outfall_log';
+
+export interface Head {
+  readonly version: number;
+  readonly hash: string;
+  readonly position: number;
+}
+
+export interface NewValue {
+  readonly scopeId: string;
+  readonly key: string;
+  readonly version: number;
+  readonly digest: string;
+  readonly ciphertext: string;
+}
+
+export interface NewAnswer {
+  readonly key: string;
+  readonly request: string;
+  readonly version: number;
+  readonly sealed: string;
+}
+
+/** What to add to one stream. It is stored whole or not at all, whatever becomes of the other runs. */
+export interface Run {
+  readonly stream: string;
+  /** The hash that the stream must end in. Effects have several writers, and expect nothing. */
+  readonly expected?: string;
+  /** A draft whose `effectKey` is in the log already is dropped. */
+  readonly drafts: readonly (Draft & { readonly effectKey?: string })[];
+  readonly values?: readonly NewValue[];
+  /** The run is refused if one of these keys has been answered. */
+  readonly answers?: readonly NewAnswer[];
+  /** Scopes whose values and data key go, in the same commit. */
+  readonly erasures?: readonly { readonly scopeId: string }[];
+}
+
+/**
+ * Takes at most one run per stream, and answers with the new head of each stream whose run was accepted. A run's
+ * events get consecutive positions. In a transaction, call it last: it holds the log's lock until the commit.
+ */
+export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<string, Head>> {
+  const expectations = runs.map(({ stream, expected, answers }) => ({
+    stream,
+    expected,
+    answers: answers?.length ? answers.map(({ key }) => key) : undefined,
+  }));
+  const drafts = runs
+    .flatMap((run) => run.drafts)
+    .map((draft, n) => {
+      const { stream, type, time, subject, actor, data, effectKey } = draft;
+      const { organizationId, databaseId } = ownerOf(draft);
+      const scope_id = databaseId ?? organizationId;
+      const digest = contentDigest(draft);
+      return {
+        n,
+        stream,
+        organization_id: organizationId,
+        scope_id,
+        effect_key: effectKey,
+        type,
+        time,
+        subject,
+        actor,
+        digest,
+        data,
+      };
+    });
+
+  const { rows } = await sql<{ heads: (Head & { stream: string })[] }>`
+    select append_events(
+      ${JSON.stringify(expectations)}::json, ${JSON.stringify(drafts)}::json,
+      ${gather(runs, 'values')}::json, ${gather(runs, 'answers')}::json, ${gather(runs, 'erasures')}::json
+    ) as heads
+  `.execute(db);
+  return new Map(rows[0]?.heads.map(({ stream, ...head }) => [stream, head]));
+}
+
+/** Null when there is nothing, which lets the function skip that statement. */
+function gather(runs: readonly Run[], part: 'values' | 'answers' | 'erasures'): string | null {
+  const rows = runs.flatMap((run) => (run[part] ?? []).map((row) => ({ stream: run.stream, ...row })));
+  return rows.length === 0 ? null : JSON.stringify(rows);
+}

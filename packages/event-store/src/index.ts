@@ -1,0 +1,4 @@
+export * from './aggregates.ts';
+export * from './append.ts';
+export * from './chain.ts';
+export * from './read.ts';
