@@ -1,0 +1,25 @@
+import type { Layers, Project, WorkloadRef } from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import { readSecretsAt } from './key-versions.ts';
+
+export interface WorkloadAt {
+  readonly workload: WorkloadRef;
+  readonly asOf: number;
+  readonly project: Project;
+}
+
+/** Looks up the inputs of several workloads, each as of its own position, in one query. */
+export async function readLayers(db: Db, wanted: readonly WorkloadAt[]): Promise<(at: WorkloadAt) => Layers> {
+  const secretsAt = await readSecretsAt(
+    db,
+    wanted.flatMap(({ workload, asOf: position }) => [
+      { scopeId: workload.organizationId, position },
+      { scopeId: workload.databaseId, position },
+    ]),
+  );
+  return ({ workload, asOf: position, project }) => ({
+    organization: secretsAt({ scopeId: workload.organizationId, position }),
+    database: secretsAt({ scopeId: workload.databaseId, position }),
+    project,
+  });
+}

@@ -1,0 +1,62 @@
+import {
+  type Effect,
+  effectStream,
+  evolveStatus,
+  formatUri,
+  type WorkloadRef,
+  type WorkloadStatus,
+} from '@outfall/domain';
+import { append, type Run } from '@outfall/event-store';
+import type { Db } from '@outfall/migrations';
+import { lockStatuses, saveStatuses } from './workloads.ts';
+
+export interface Decision {
+  readonly workload: WorkloadRef;
+  /** Sees the status as it is under the lock, which may be newer than the one that the work began with. */
+  decide(status: WorkloadStatus | undefined): readonly Effect[];
+}
+
+/**
+ * Appends effects and folds them into their workloads' status in one transaction, so the status is never
+ * behind the log and two workers cannot both act on the same one. Answers with the statuses after it.
+ */
+export async function recordEffects(
+  trx: Db,
+  service: string,
+  decisions: readonly Decision[],
+): Promise<ReadonlyMap<string, WorkloadStatus>> {
+  if (decisions.length === 0) return new Map();
+  const before = await lockStatuses(
+    trx,
+    decisions.map(({ workload }) => workload),
+  );
+  const effects = decisions.flatMap(({ workload, decide }) => decide(before.get(workload.id)));
+  if (effects.length === 0) return before;
+
+  const time = new Date().toISOString();
+  const changed = new Map<string, WorkloadStatus>();
+  for (const effect of effects) {
+    const { id } = effect.data.workload;
+    changed.set(id, evolveStatus(changed.get(id) ?? before.get(id), effect, time));
+  }
+  await saveStatuses(trx, changed.values());
+  await append(trx, runsOf(effects, `outfall:${service}`, time));
+  return new Map([...before, ...changed]);
+}
+
+function runsOf(effects: readonly Effect[], actor: string, time: string): Run[] {
+  const runs = new Map<string, Run['drafts'][number][]>();
+  for (const effect of effects) {
+    const { workload } = effect.data;
+    const stream = effectStream(workload.databaseId);
+    const drafts = runs.get(stream) ?? [];
+    drafts.push({ ...effect, stream, subject: formatUri(workload), actor, time, effectKey: keyOf(effect) });
+    runs.set(stream, drafts);
+  }
+  return [...runs].map(([stream, drafts]) => ({ stream, drafts }));
+}
+
+/** The log holds at most one effect of the same workload, type, cause and attempt. */
+function keyOf({ type, data }: Effect): string {
+  return `${data.workload.id} ${type} ${data.asOf} ${'attempt' in data ? data.attempt : 0}`;
+}

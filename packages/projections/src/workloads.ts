@@ -1,0 +1,70 @@
+import type { WorkloadRef, WorkloadStatus } from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import { sql } from 'kysely';
+
+export type Statuses = ReadonlyMap<string, WorkloadStatus>;
+
+export async function readStatuses(db: Db, ids: readonly string[]): Promise<Statuses> {
+  const rows = await db
+    .selectFrom('workloads')
+    .select(['id', 'status'])
+    .where(sql<boolean>`id = any (${ids}::text[])`)
+    .execute();
+  return byId(rows);
+}
+
+/** Locks in the order of the ids, so that two workers cannot deadlock. A new workload gets a row to lock. */
+export async function lockStatuses(trx: Db, workloads: readonly WorkloadRef[]): Promise<Statuses> {
+  const { rows } = await sql<{ id: string; status: unknown }>`
+    insert into workloads (id, organization_id, database_id)
+    select distinct * from json_to_recordset(${JSON.stringify(workloads)}::json)
+      as workload (id text, "organizationId" text, "databaseId" text)
+    order by id
+    on conflict (id) do update set failed = workloads.failed
+    returning id, status
+  `.execute(trx);
+  return byId(rows);
+}
+
+export async function saveStatuses(db: Db, statuses: Iterable<WorkloadStatus>): Promise<void> {
+  const rows = [...statuses].map((status) => {
+    const { id, organizationId, databaseId } = status.workload;
+    return { id, organizationId, databaseId, failed: status.failure !== undefined, status };
+  });
+  await sql`
+    insert into workloads (id, organization_id, database_id, failed, status)
+    select * from json_to_recordset(${JSON.stringify(rows)}::json)
+      as workload (id text, "organizationId" text, "databaseId" text, failed boolean, status json)
+    on conflict (id) do update set failed = excluded.failed, status = excluded.status
+  `.execute(db);
+}
+
+/** One page of every workload, in the order of their ids. */
+export async function pageStatuses(db: Db, after: string, limit: number): Promise<WorkloadStatus[]> {
+  const rows = await db
+    .selectFrom('workloads')
+    .select(['id', 'status'])
+    .where('id', '>', after)
+    .where('status', 'is not', null)
+    .orderBy('id')
+    .limit(limit)
+    .execute();
+  return [...byId(rows).values()];
+}
+
+/** The whole fleet when empty. */
+export interface ScopeIds {
+  readonly organizationId?: string;
+  readonly databaseId?: string;
+}
+
+export async function readFailures(db: Db, scope: ScopeIds, limit: number): Promise<WorkloadStatus[]> {
+  let query = db.selectFrom('workloads').select(['id', 'status']).where('failed', '=', true);
+  if (scope.organizationId) query = query.where('organization_id', '=', scope.organizationId);
+  if (scope.databaseId) query = query.where('database_id', '=', scope.databaseId);
+  return [...byId(await query.limit(limit).execute()).values()];
+}
+
+function byId(rows: readonly { id: string; status: unknown }[]): Statuses {
+  return new Map(rows.flatMap(({ id, status }) => (status ? [[id, status as WorkloadStatus]] : [])));
+}

@@ -1,0 +1,2 @@
+export type { Rendered, Site } from './render.ts';
+export * from './renderer.ts';

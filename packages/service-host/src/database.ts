@@ -1,0 +1,65 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DATA_FILES, PRIVATE_FOLDER } from '@outfall/disk';
+import type { Secret } from '@outfall/domain';
+import { type Db, migrate, type Schema } from '@outfall/migrations';
+import { connectServer, isOutage, openEmbedded, type Postgres } from '@outfall/postgres';
+import { sql } from 'kysely';
+import type { Logger } from 'pino';
+import { SettingError } from './environment.ts';
+import { messageOf } from './logger.ts';
+import { backoffMs } from './loop.ts';
+import type { Settings } from './settings.ts';
+
+const OLDEST_POSTGRES = 15;
+
+/** Opens the database and brings its tables up to date. It waits for a server that is not up yet. */
+export async function openDatabase(settings: Settings, logger: Logger): Promise<Postgres<Schema>> {
+  if (settings.databaseUrl) {
+    await migrateServer(settings.databaseUrl, logger);
+    return connectServer<Schema>(settings.databaseUrl, logger);
+  }
+  await mkdir(settings.dataDir, { recursive: true, mode: PRIVATE_FOLDER });
+  const postgres = await openEmbedded<Schema>(join(settings.dataDir, DATA_FILES.database));
+  await migrateLogged(postgres.db, logger).catch(async (error) => {
+    await postgres.close();
+    throw error;
+  });
+  return postgres;
+}
+
+async function migrateServer(url: Secret, logger: Logger): Promise<void> {
+  const postgres = connectServer<Schema>(url, logger, { queryTimeoutMs: 0 });
+  try {
+    for (let failures = 1; ; failures += 1) {
+      try {
+        await checkServer(postgres.db);
+        return await migrateLogged(postgres.db, logger);
+      } catch (error) {
+        if (!isOutage(error)) throw new SettingError(`OUTFALL_DATABASE_URL: ${messageOf(error)}`);
+        logger.warn({ cause: messageOf(error) }, 'Waiting for Postgres');
+        await sleep(backoffMs(failures));
+      }
+    }
+  } finally {
+    await postgres.close();
+  }
+}
+
+async function checkServer(db: Db): Promise<void> {
+  const { rows } = await sql<{ major: number; encoding: string }>`
+    select current_setting('server_version_num')::integer / 10000 as major,
+      current_setting('server_encoding') as encoding
+  `.execute(db);
+  for (const { major, encoding } of rows) {
+    if (major < OLDEST_POSTGRES)
+      throw new Error(`this is Postgres ${major}; use ${OLDEST_POSTGRES} or later.`);
+    if (encoding !== 'UTF8') throw new Error(`the database's encoding is ${encoding}; create one with UTF8.`);
+  }
+}
+
+async function migrateLogged(db: Db, logger: Logger): Promise<void> {
+  const migrations = await migrate(db);
+  if (migrations.length > 0) logger.info({ migrations }, 'Migrated the database');
+}

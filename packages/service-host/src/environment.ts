@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { Secret } from '@outfall/domain';
+import type { z } from 'zod';
+
+export class SettingError extends Error {
+  override readonly name = 'SettingError';
+}
+
+/** Reads `OUTFALL_*` variables. An empty one counts as not set, and no error quotes a value. */
+export class Environment {
+  readonly #variables: NodeJS.ProcessEnv;
+
+  constructor(variables: NodeJS.ProcessEnv) {
+    this.#variables = variables;
+  }
+
+  read<T>(name: string, schema: z.ZodType<T>): T {
+    return this.#parse(name, this.#text(name), schema);
+  }
+
+  /** From the variable, or from the file that `NAME_FILE` names. */
+  secret(name: string, schema: z.ZodType<string>): Secret | undefined {
+    const inline = this.#text(name);
+    const path = this.#text(`${name}_FILE`);
+    if (inline && path) throw new SettingError(`${name} and ${name}_FILE are both set. Keep one.`);
+    const text = path ? readSettingFile(name, path) : inline;
+    return text === undefined ? undefined : new Secret(this.#parse(name, text, schema));
+  }
+
+  #text(name: string): string | undefined {
+    return this.#variables[name]?.trim() || undefined;
+  }
+
+  #parse<T>(name: string, text: string | undefined, schema: z.ZodType<T>): T {
+    const result = schema.safeParse(text);
+    if (result.success) return result.data;
+    throw new SettingError(`${name} ${result.error.issues[0]?.message}.`);
+  }
+}
+
+function readSettingFile(name: string, path: string): string {
+  try {
+    return readFileSync(path, 'utf8').trim();
+  } catch (error) {
+    throw new SettingError(
+      `${name}_FILE names a file that cannot be read (${(error as NodeJS.ErrnoException).code}).`,
+    );
+  }
+}

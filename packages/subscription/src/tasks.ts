@@ -1,0 +1,147 @@
+import { formatUri, type WorkloadRef } from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import { sql } from 'kysely';
+
+/** If its worker has not finished a task by then, another may take it. Doing a task twice is harmless. */
+const LEASE_MS = 8000;
+
+/** A burst that never ends holds a task back for at most this many quiet periods. */
+const MAX_QUIET_PERIODS = 10;
+
+/** Says that a workload needs a worker's attention. Marks on the same workload merge into one task. */
+export interface Mark {
+  readonly workload: WorkloadRef;
+  /** The oldest command that waits for it. */
+  readonly cause?: number;
+  readonly payload?: unknown;
+  /** How long it waits for further marks. */
+  readonly quietMs?: number;
+}
+
+export interface Task {
+  readonly workloadId: string;
+  readonly organizationId: string;
+  readonly mark: number;
+  readonly failures: number;
+}
+
+export interface Deferral {
+  readonly task: Task;
+  readonly afterMs: number;
+  /** What it waits for, or what went wrong. */
+  readonly note?: string;
+  readonly failed?: boolean;
+}
+
+/** Takes at most one mark per workload. */
+export async function markTasks(db: Db, worker: string, marks: readonly Mark[]): Promise<void> {
+  if (marks.length === 0) return;
+  const rows = marks.map(({ workload, cause, payload, quietMs = 0 }) => {
+    const { id, organizationId, databaseId } = workload;
+    return { id, organizationId, databaseId, subject: formatUri(workload), cause, payload, quietMs };
+  });
+  await sql`
+    insert into tasks (worker, workload_id, organization_id, database_id, subject, cause, payload, due_at)
+    select ${worker}, id, "organizationId", "databaseId", subject, cause, payload, now() + "quietMs" * interval '1 ms'
+    from json_to_recordset(${JSON.stringify(rows)}::json) as mark (
+      id text, "organizationId" text, "databaseId" text, subject text, cause bigint, payload json, "quietMs" integer
+    )
+    order by id
+    on conflict (worker, workload_id) do update set
+      cause = least(tasks.cause, excluded.cause), payload = excluded.payload, mark = excluded.mark,
+      due_at = least(excluded.due_at, tasks.marked_at + (excluded.due_at - now()) * ${MAX_QUIET_PERIODS}::integer)
+  `.execute(db);
+}
+
+/** The payloads of those that exist, locked in the order of their ids. */
+export async function lockPayloads<Payload>(
+  trx: Db,
+  worker: string,
+  workloadIds: readonly string[],
+): Promise<Map<string, Payload>> {
+  const { rows } = await sql<{ workload_id: string; payload: Payload }>`
+    select workload_id, payload from tasks
+    where worker = ${worker} and workload_id = any (${workloadIds}::text[])
+    order by workload_id for update
+  `.execute(trx);
+  return new Map(rows.map((row) => [row.workload_id, row.payload]));
+}
+
+export async function deleteTasks(trx: Db, worker: string, workloadIds: readonly string[]): Promise<void> {
+  await sql`delete from tasks where worker = ${worker} and workload_id = any (${workloadIds}::text[])`.execute(
+    trx,
+  );
+}
+
+/**
+ * Leases up to `limit` due tasks, shared equally among the next organizations after `afterOrganization`.
+ * It hops through the index from one organization to the next, so a large backlog does not slow it.
+ */
+export async function claimTasks(
+  db: Db,
+  worker: string,
+  afterOrganization: string,
+  limit: number,
+): Promise<Task[]> {
+  const { rows } = await sql<Task>`
+    with recursive walk (id) as (
+      select ${afterOrganization}::text collate "C"
+      union all
+      select next.organization_id from walk, lateral (
+        select organization_id from tasks
+        where worker = ${worker} and organization_id > walk.id and due_at <= now()
+        order by organization_id limit 1
+      ) next
+    ), turn as (
+      select id from walk offset 1 limit ${limit}
+    )
+    update tasks set due_at = now() + ${LEASE_MS}::integer * interval '1 ms'
+    where worker = ${worker} and workload_id = any (array(
+      select due.workload_id from turn, lateral (
+        select workload_id from tasks
+        where worker = ${worker} and organization_id = turn.id and due_at <= now()
+        order by due_at limit ${limit}::integer / (select greatest(count(*), 1) from turn)
+        for update skip locked
+      ) due
+    ))
+    returning workload_id as "workloadId", organization_id as "organizationId", mark, failures
+  `.execute(db);
+  return rows;
+}
+
+/** Puts off the deferred tasks and deletes the others. A task that was marked again meanwhile stays as it is. */
+export async function settleTasks(
+  db: Db,
+  worker: string,
+  tasks: readonly Task[],
+  deferrals: readonly Deferral[],
+): Promise<void> {
+  const deferred = new Map(deferrals.map(({ task, ...rest }) => [task.workloadId, rest]));
+  const rows = tasks.map(({ workloadId, mark }) => ({ id: workloadId, mark, ...deferred.get(workloadId) }));
+  await sql`
+    with settled as (
+      select settled.* from json_to_recordset(${JSON.stringify(rows)}::json)
+        as settled (id text, mark bigint, "afterMs" integer, note text, failed boolean)
+      join tasks on worker = ${worker} and workload_id = settled.id and tasks.mark = settled.mark
+      where workload_id = any (${tasks.map(({ workloadId }) => workloadId)}::text[])
+      order by workload_id for update of tasks
+    ), finished as (
+      delete from tasks
+      where worker = ${worker} and workload_id = any (array(select id from settled where "afterMs" is null))
+    )
+    update tasks set
+      due_at = now() + "afterMs" * interval '1 ms', note = settled.note,
+      failures = case when failed then failures + 1 else 0 end
+    from settled
+    where worker = ${worker} and workload_id = settled.id and "afterMs" is not null
+  `.execute(db);
+}
+
+export async function msUntilDue(db: Db, worker: string): Promise<number> {
+  const { waitMs } = await db
+    .selectFrom('tasks')
+    .select(sql<number | null>`ceil(extract(epoch from min(due_at) - now()) * 1000)::bigint`.as('waitMs'))
+    .where('worker', '=', worker)
+    .executeTakeFirstOrThrow();
+  return waitMs ?? Infinity;
+}
