@@ -74,7 +74,7 @@ export async function scratchFolder(name: string): Promise<string> {
 }
 
 /** Test runners kill their workers, so no exit hook would run. A pipe closes however its owner ends. */
-function afterThisProcess(script: string, ...args: string[]): ChildProcess {
+export function afterThisProcess(script: string, ...args: string[]): ChildProcess {
   const shell = spawn('sh', ['-c', `read _; ${script}`, 'sh', ...args], {
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,

@@ -1,0 +1,123 @@
+import { type Aggregates, append, LOG_CHANNEL } from '@outfall/event-store';
+import type { Host } from '@outfall/service-host';
+import { AlreadyAnswered, answeredKeys } from './answers.ts';
+import type { Answered, Command } from './command.ts';
+import { type Decided, decideRun, overloaded, type Waiting } from './decide-run.ts';
+
+const MAX_ROUND_COMMANDS = 500;
+const MAX_ROUND_BYTES = 4 * 2 ** 20;
+const MAX_WAITING_COMMANDS = 10_000;
+const MAX_WAITING_BYTES = 64 * 2 ** 20;
+const MAX_WAIT_MS = 10_000;
+
+/**
+ * Group commit. While one append is on its way, commands gather; the next round decides them against the cached
+ * aggregates and appends them all at once. Nobody is answered, not even with a refusal or a no-op, until the
+ * append has confirmed the head that the decision rested on.
+ */
+export class CommandQueue {
+  readonly #host: Host;
+  readonly #aggregates: Aggregates;
+  #waiting: Waiting[] = [];
+  #waitingBytes = 0;
+  #draining = false;
+
+  constructor(host: Host, aggregates: Aggregates) {
+    this.#host = host;
+    this.#aggregates = aggregates;
+  }
+
+  submit<Answer extends object>(command: Command<Answer>): Promise<Answered<Answer>> {
+    if (this.#waiting.length >= MAX_WAITING_COMMANDS || this.#waitingBytes >= MAX_WAITING_BYTES) {
+      return Promise.reject(overloaded());
+    }
+    return new Promise((resolve, reject) => {
+      const deadline = performance.now() + MAX_WAIT_MS;
+      this.#waiting.push({ command, deadline, resolve: resolve as Waiting['resolve'], reject });
+      this.#waitingBytes += command.bytes;
+      if (!this.#draining) void this.#drain();
+    });
+  }
+
+  async #drain(): Promise<void> {
+    this.#draining = true;
+    while (this.#waiting.length > 0) {
+      const round = this.#takeRound();
+      await this.#commit(round).catch((error) => {
+        for (const { reject } of round) reject(error);
+      });
+    }
+    this.#draining = false;
+  }
+
+  #takeRound(): Waiting[] {
+    let bytes = 0;
+    let count = 0;
+    for (const { command } of this.#waiting) {
+      if (count === MAX_ROUND_COMMANDS || bytes >= MAX_ROUND_BYTES) break;
+      bytes += command.bytes;
+      count += 1;
+    }
+    this.#waitingBytes -= bytes;
+    return this.#waiting.splice(0, count);
+  }
+
+  /** The streams whose run is refused are loaded afresh and decided again; the others are answered at once. */
+  async #commit(round: readonly Waiting[]): Promise<void> {
+    const { db, postgres, logger } = this.#host;
+    for (let [left, stale] = [round, false]; left.length > 0; stale = true) {
+      const runs = await Promise.all(
+        [...byStream(left)].map(([stream, waiting]) => this.#decide(stream, waiting, stale)),
+      );
+      const decided = runs.filter((run) => run !== undefined);
+      const heads = await append(
+        db,
+        decided.map(({ run }) => run),
+      );
+
+      const refused: Waiting[] = [];
+      for (const { run, state, waiting, settle } of decided) {
+        const head = heads.get(run.stream);
+        if (!head) {
+          refused.push(...waiting);
+          continue;
+        }
+        this.#aggregates
+          .keep(db, run.stream, { state, head })
+          .catch((err) => logger.warn({ err }, 'No snapshot was stored'));
+        settle(head);
+      }
+      postgres.notify(LOG_CHANNEL);
+      left = await this.#withoutAnswered(refused);
+    }
+  }
+
+  /** Nothing if the stream cannot be loaded, which fails its own commands and no others. */
+  async #decide(stream: string, waiting: readonly Waiting[], stale: boolean): Promise<Decided | undefined> {
+    const aggregate =
+      (stale ? undefined : this.#aggregates.cached(stream)) ??
+      (await this.#aggregates.load(this.#host.db, stream).catch((error) => {
+        for (const { reject } of waiting) reject(error);
+      }));
+    return aggregate ? decideRun(stream, aggregate.state, aggregate.head, waiting) : undefined;
+  }
+
+  async #withoutAnswered(refused: readonly Waiting[]): Promise<Waiting[]> {
+    const keys = refused.flatMap(({ command }) => command.idempotency?.key ?? []);
+    const answered = keys.length === 0 ? new Set() : await answeredKeys(this.#host.db, keys);
+    return refused.filter(({ command, reject }) => {
+      const repeated = answered.has(command.idempotency?.key);
+      if (repeated) reject(new AlreadyAnswered());
+      return !repeated;
+    });
+  }
+}
+
+function byStream(round: readonly Waiting[]): Map<string, Waiting[]> {
+  const streams = new Map<string, Waiting[]>();
+  for (const waiting of round) {
+    const { stream } = waiting.command;
+    streams.get(stream)?.push(waiting) ?? streams.set(stream, [waiting]);
+  }
+  return streams;
+}

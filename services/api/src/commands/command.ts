@@ -1,0 +1,24 @@
+import type { Change, Draft, State } from '@outfall/domain';
+import type { NewValue, Run } from '@outfall/event-store';
+import type { Idempotency } from './answers.ts';
+
+export interface Decision<Answer> {
+  /** Absent when there is nothing to change. */
+  readonly change?: Change;
+  readonly values?: readonly NewValue[];
+  readonly erasures?: Run['erasures'];
+  readonly answer: Answer;
+  /** Told the state that the change leads to, before it is committed. */
+  evolved?(state: State): void;
+}
+
+export interface Command<Answer> {
+  readonly stream: string;
+  readonly bytes: number;
+  readonly idempotency?: Idempotency;
+  draft(change: Change): Draft;
+  /** `version` is the one that its event would get. It runs again if another replica wrote first. */
+  decide(state: State, version: number): Decision<Answer> | Promise<Decision<Answer>>;
+}
+
+export type Answered<Answer> = Answer & { position: number; recorded: boolean };

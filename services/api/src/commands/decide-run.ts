@@ -1,0 +1,72 @@
+import { type Draft, evolve, Refusal, type State } from '@outfall/domain';
+import type { Head, NewAnswer, NewValue, Run } from '@outfall/event-store';
+import type { Answered, Command } from './command.ts';
+
+export interface Waiting {
+  readonly command: Command<object>;
+  readonly deadline: number;
+  resolve(answer: Answered<object>): void;
+  reject(error: unknown): void;
+}
+
+export interface Decided {
+  readonly run: Run;
+  readonly state: State;
+  readonly waiting: readonly Waiting[];
+  /** Gives each command its answer or its refusal, once the run is accepted. */
+  settle(head: Head): void;
+}
+
+/** Decides one stream's commands in turn, each against the state that those before it lead to. */
+export async function decideRun(
+  stream: string,
+  initial: State,
+  from: Head,
+  waiting: readonly Waiting[],
+): Promise<Decided> {
+  const drafts: Draft[] = [];
+  const values: NewValue[] = [];
+  const answers: NewAnswer[] = [];
+  const erasures: { scopeId: string }[] = [];
+  const replies: ((head: Head) => void)[] = [];
+  let state = initial;
+
+  for (const { command, deadline, resolve, reject } of waiting) {
+    try {
+      if (performance.now() > deadline) throw overloaded();
+      const decision = await command.decide(state, from.version + drafts.length + 1);
+      if (decision.change) {
+        const draft = command.draft(decision.change);
+        state = evolve(state, decision.change, from.version + drafts.length + 1);
+        decision.evolved?.(state);
+        drafts.push(draft);
+        values.push(...(decision.values ?? []));
+        for (const erasure of decision.erasures ?? []) erasures.push(erasure);
+      }
+      const version = from.version + drafts.length;
+      const answer = { ...decision.answer, recorded: decision.change !== undefined };
+      if (command.idempotency) answers.push(command.idempotency.store(answer, version));
+      replies.push((head) => {
+        const position = version === from.version ? from.position : head.position - (head.version - version);
+        resolve({ position, ...answer });
+      });
+    } catch (error) {
+      replies.push(() => reject(error));
+    }
+  }
+  return {
+    run: { stream, expected: from.hash, drafts, values, answers, erasures },
+    state,
+    waiting,
+    settle: (head) => {
+      for (const reply of replies) reply(head);
+    },
+  };
+}
+
+export function overloaded(): Refusal {
+  return new Refusal(
+    'unavailable',
+    'The server has too many writes waiting, and did not store this one. Try again.',
+  );
+}

@@ -1,0 +1,102 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SavePlan } from '@outfall/contract';
+import {
+  type Backend,
+  type Change,
+  changedKeys,
+  credentialKeys,
+  evolve,
+  findScope,
+  findWorkload,
+  formatUri,
+  impactsOf,
+  type Layers,
+  layersOf,
+  type Organization,
+  type OrganizationAddress,
+  type Placed,
+  refOf,
+  resolveBackends,
+  type Save,
+  STANDARD_PORTS,
+  type State,
+} from '@outfall/domain';
+import { valueId } from '@outfall/keyring';
+import type { Renderer, RenderRequest } from '@outfall/revision';
+
+const RENDERS_AT_ONCE = 100;
+
+export const EMPTY_PLAN: SavePlan = {
+  backends: { added: [], changed: [], removed: [] },
+  overrides: [],
+  restarts: [],
+};
+
+export interface PlannedSave {
+  readonly address: OrganizationAddress;
+  readonly save: Save;
+  readonly change: Change<'outfall.secrets.changed.v1'>;
+  readonly version: number;
+}
+
+/** It renders what the config worker would, so the workloads that it names are the ones that would restart. */
+export async function planSave(renderer: Renderer, state: State, planned: PlannedSave): Promise<SavePlan> {
+  const { address, save, change, version } = planned;
+  const before = findScope(state, address);
+  const after = findScope(evolve(state, change, version), address);
+  const scopeId = (before.database ?? before.organization).id;
+  const unsaved = new Map(save.set.map(({ key, value }) => [valueId({ scopeId, key, version }), value]));
+
+  const restarts: string[] = [];
+  const released = impactsOf(before.organization, change).filter(({ kind }) => kind === 'release');
+  for (let start = 0; start < released.length; start += RENDERS_AT_ONCE) {
+    const some = released.slice(start, start + RENDERS_AT_ONCE);
+    const requests = some.flatMap((placed) => [
+      requestIn(before.organization, placed),
+      requestIn(after.organization, placed),
+    ]);
+    const rendered = await renderer.render(requests, unsaved);
+    const moved = some.filter(
+      (_, index) => rendered[2 * index]?.revision.id !== rendered[2 * index + 1]?.revision.id,
+    );
+    restarts.push(...moved.map((placed) => formatUri(refOf(before.organization, placed))));
+  }
+
+  const layersIn = ({ organization, database }: typeof before): Layers =>
+    layersOf(organization, database, database?.workloads[0]);
+  const set = change.data.set.map(({ key }) => key);
+  return {
+    backends: compareBackends(layersIn(before), layersIn(after), changedKeys(change.data)),
+    overrides: before.database ? set.filter((key) => before.organization.secrets.has(key)) : [],
+    restarts: restarts.sort(),
+  };
+}
+
+function requestIn(
+  organization: Organization,
+  { database: { name }, workload: { service } }: Placed,
+): RenderRequest {
+  const placed = findWorkload(organization, { database: name, service });
+  const layers = layersOf(organization, placed.database, placed.workload);
+  return { workload: refOf(organization, placed), layers, ports: STANDARD_PORTS };
+}
+
+function compareBackends(before: Layers, after: Layers, keys: readonly string[]): SavePlan['backends'] {
+  const active = (layers: Layers): Map<string, Backend> =>
+    new Map(
+      resolveBackends(layers).flatMap((backend) =>
+        backend.active ? [[backend.name, { ...backend, sources: {} }]] : [],
+      ),
+    );
+  const [old, now] = [active(before), active(after)];
+  const differs = (backend: Backend): boolean =>
+    !isDeepStrictEqual(backend, old.get(backend.name)) ||
+    credentialKeys([backend]).some((key) => keys.includes(key));
+  return {
+    added: [...now.keys()].filter((name) => !old.has(name)),
+    changed: [...now.values()]
+      .filter((backend) => old.has(backend.name) && differs(backend))
+      .map(({ name }) => name),
+    removed: [...old.keys()].filter((name) => !now.has(name)),
+  };
+}

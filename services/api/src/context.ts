@@ -1,0 +1,49 @@
+import type { BuiltinBackend } from '@outfall/builtin-backend';
+import type { AllowList, Secret } from '@outfall/domain';
+import { Aggregates } from '@outfall/event-store';
+import type { Keyring } from '@outfall/keyring';
+import type { Renderer } from '@outfall/revision';
+import type { DeliveryReader } from '@outfall/runtime';
+import type { Host } from '@outfall/service-host';
+import { Authenticator } from './access/authenticator.ts';
+import { Answers } from './commands/answers.ts';
+import { CommandQueue } from './commands/command-queue.ts';
+import { Directory } from './commands/directory.ts';
+import { Saves } from './commands/saves.ts';
+
+export interface ApiOptions {
+  readonly keyring: Keyring;
+  readonly renderer: Renderer;
+  readonly builtin: BuiltinBackend;
+  readonly deliveries: DeliveryReader;
+  /** Whether collectors listen on this machine, so that their URLs are worth telling. */
+  readonly localCollectors: boolean;
+  readonly operatorToken: Secret;
+  readonly egressAllow: AllowList;
+  readonly requestsPerSecond: number;
+}
+
+/** What the routes work with. */
+export interface Api extends Host, ApiOptions {
+  readonly aggregates: Aggregates;
+  readonly directory: Directory;
+  readonly queue: CommandQueue;
+  readonly answers: Answers;
+  readonly saves: Saves;
+  readonly authenticator: Authenticator;
+}
+
+export function createApi(host: Host, options: ApiOptions): Api {
+  const { db } = host;
+  const aggregates = new Aggregates(host.service);
+  return {
+    ...host,
+    ...options,
+    aggregates,
+    directory: new Directory(db, aggregates),
+    queue: new CommandQueue(host, aggregates),
+    answers: new Answers(db, options.keyring),
+    saves: new Saves(db, options.keyring),
+    authenticator: new Authenticator(db, aggregates, options.operatorToken),
+  };
+}

@@ -1,0 +1,89 @@
+import { noQuery, problemSchema } from '@outfall/contract';
+import { type Address, type Caller, Refusal, readName } from '@outfall/domain';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Api } from '../context.ts';
+import { Call } from './call.ts';
+import { createRateLimit } from './rate-limit.ts';
+import { type Place, PREFIXES, type Route } from './route.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    call: Call | undefined;
+    bodyBytes: number;
+  }
+  interface FastifyContextConfig {
+    operation?: string;
+  }
+}
+
+const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
+
+/** Every route passes the same gate, before its body is read: who is it, how often, and may they? */
+export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Route[]): void {
+  app.decorateRequest('call', undefined);
+  app.decorateRequest('bodyBytes', 0);
+  const limitRate = createRateLimit(app, api.requestsPerSecond);
+
+  for (const route of routes) {
+    for (const place of route.on) {
+      const operation = route.on.length === 1 ? route.operation : `${place}.${route.operation}`;
+      app.route({
+        method: route.method,
+        url: PREFIXES[place] + route.path,
+        config: { operation },
+        schema: {
+          operationId: operation,
+          summary: route.summary,
+          description: `Takes the role \`${route.role}\`.`,
+          querystring: route.query ?? noQuery,
+          ...(route.body && { body: route.body }),
+          response: { [route.status ?? 200]: route.answer, default: problemSchema },
+        },
+        async onRequest(request: FastifyRequest, reply: FastifyReply) {
+          const caller = await api.authenticator.authenticate(bearerOf(request));
+          request.call = new Call(api, reply, caller, addressOf(place, request, caller));
+          if (caller.role !== 'operator') await limitRate(request, reply);
+          await request.call.authorize(route.role, request.call.address);
+        },
+        async handler(request, reply) {
+          const answer = await handleOnce(route, request.call as Call);
+          return reply.code(route.status ?? 200).send(answer);
+        },
+      });
+    }
+  }
+}
+
+function handleOnce(route: Route, call: Call): Promise<unknown> {
+  const { method, url, body, headers } = call.request;
+  const key = headers['idempotency-key'];
+  if (key === undefined || method === 'GET') return route.handle(call);
+  if (key.length === 0 || key.length > MAX_IDEMPOTENCY_KEY_LENGTH) {
+    throw new Refusal(
+      'malformed',
+      `Idempotency-Key must have 1 to ${MAX_IDEMPOTENCY_KEY_LENGTH} characters.`,
+    );
+  }
+  const request = { method, url, body, ifMatch: headers['if-match'] };
+  return call.api.answers.once(`${bearerOf(call.request)}\n${key}`, request, (idempotency) => {
+    call.idempotency = idempotency;
+    return route.handle(call) as Promise<object>;
+  });
+}
+
+function bearerOf({ headers }: FastifyRequest): string {
+  const token = /^bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
+  if (!token)
+    throw new Refusal('unauthenticated', 'Send a token in the header "Authorization: Bearer TOKEN".');
+  return token;
+}
+
+function addressOf(place: Place, request: FastifyRequest, caller: Caller): Address {
+  if (place === 'caller') return caller.scope;
+  const { org, db, service } = request.params as Record<string, string | undefined>;
+  return {
+    organization: org === undefined ? undefined : readName('organization', org),
+    database: db === undefined ? undefined : readName('database', db),
+    service: service === undefined ? undefined : readName('service', service),
+  };
+}

@@ -1,0 +1,54 @@
+import { STATUS_CODES } from 'node:http';
+import type { Problem } from '@outfall/contract';
+import { Refusal, type RefusalCode } from '@outfall/domain';
+import { isOutage } from '@outfall/postgres';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { MAX_BODY_BYTES } from './json-body.ts';
+
+const STATUSES: Readonly<Record<RefusalCode, number>> = {
+  malformed: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  already_exists: 409,
+  conflict: 409,
+  idempotency_key_reused: 409,
+  stale_version: 412,
+  too_large: 413,
+  invalid: 422,
+  limit_exceeded: 422,
+  address_not_allowed: 422,
+  rate_limited: 429,
+  unavailable: 503,
+};
+
+/** The one error handler. Every failure leaves as an RFC 9457 problem. */
+export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
+  const refusal = refusalOf(error);
+  if (!refusal) request.log.error({ err: error, requestId: request.id }, 'A request failed');
+  const status = refusal ? STATUSES[refusal.code] : 500;
+  const problem: Problem = {
+    type: 'about:blank',
+    title: STATUS_CODES[status] ?? '',
+    status,
+    code: refusal?.code ?? 'internal',
+    detail:
+      refusal?.message ?? `Outfall met an error. Its log has the cause, under the request id ${request.id}.`,
+  };
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 503) reply.header('retry-after', 1);
+  reply.code(status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+function refusalOf(error: Error): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  const { statusCode = 500, message } = error as FastifyError;
+  if (statusCode === 413)
+    return new Refusal('too_large', `A request body has at most ${MAX_BODY_BYTES / 2 ** 20} MiB.`);
+  if (statusCode < 500) return new Refusal('malformed', message);
+  if (!isOutage(error)) return undefined;
+  return new Refusal(
+    'unavailable',
+    'Postgres does not answer. A write may or may not have been stored; repeating it with the same Idempotency-Key is safe.',
+  );
+}

@@ -1,0 +1,29 @@
+import { Refusal } from '@outfall/domain';
+import type { FastifyInstance } from 'fastify';
+import type { z } from 'zod';
+
+const MAX_QUOTED_LENGTH = 60;
+
+/** Requests are parsed by their schemas. Answers are typed by theirs, so they are sent as they are. */
+export function useSchemas(app: FastifyInstance): void {
+  app.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (input) => {
+    const result = schema.safeParse(input);
+    if (result.success) return { value: result.data };
+    const part = httpPart === 'body' ? 'body' : 'query';
+    return { error: new Refusal('malformed', describe(part, result.error.issues[0] as z.core.$ZodIssue)) };
+  });
+  app.setSerializerCompiler(() => JSON.stringify);
+}
+
+function describe(part: string, issue: z.core.$ZodIssue): string {
+  if (issue.code === 'unrecognized_keys') {
+    return `The ${part} has the unknown field ${quote([...issue.path, issue.keys[0]].join('.'))}.`;
+  }
+  if (issue.path.length === 0) return `The ${part} must be a JSON object.`;
+  const cause = issue.message.replace(/^Invalid (input|option): /, 'is not valid: ');
+  return `${quote(issue.path.join('.'))} ${cause}.`;
+}
+
+function quote(name: string): string {
+  return JSON.stringify(name.slice(0, MAX_QUOTED_LENGTH));
+}

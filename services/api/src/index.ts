@@ -1,0 +1,39 @@
+import rateLimit from '@fastify/rate-limit';
+import { Refusal } from '@outfall/domain';
+import { type Host, type Service, startLoop } from '@outfall/service-host';
+import type { FastifyInstance } from 'fastify';
+import { expireAnswers } from './commands/answers.ts';
+import { type ApiOptions, createApi } from './context.ts';
+import { parseJsonBodies } from './http/json-body.ts';
+import { mountRoutes } from './http/mount.ts';
+import { serveOpenApi } from './http/openapi.ts';
+import { sendProblem } from './http/problems.ts';
+import { useSchemas } from './http/validation.ts';
+import { measureBacklogs, measureRequests } from './metrics.ts';
+import { ROUTES } from './routes/index.ts';
+
+export { MAX_BODY_BYTES } from './http/json-body.ts';
+export { sendProblem } from './http/problems.ts';
+
+const EXPIRY_INTERVAL_MS = 3_600_000;
+
+/** Adds the API to the process's server, which its caller starts and closes. */
+export async function startApi(host: Host, app: FastifyInstance, options: ApiOptions): Promise<Service> {
+  const api = createApi(host, options);
+  await app.register(rateLimit, { global: false });
+  await serveOpenApi(app);
+  useSchemas(app);
+  parseJsonBodies(app);
+  app.setErrorHandler(sendProblem);
+  app.setNotFoundHandler(() => {
+    throw new Refusal('not_found', 'There is no such route. /openapi.json lists them all.');
+  });
+  measureRequests(app, host);
+  measureBacklogs(host);
+  mountRoutes(app, api, ROUTES);
+
+  return startLoop('expire', host.logger, async () => {
+    await expireAnswers(host.db);
+    return EXPIRY_INTERVAL_MS;
+  });
+}

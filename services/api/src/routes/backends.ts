@@ -1,0 +1,153 @@
+import {
+  addBackendBody,
+  backendRemovedSchema,
+  dryRunQuery,
+  pageOf,
+  pageQuery,
+  removeBackendBody,
+  savedSchema,
+  workloadDeliveriesSchema,
+} from '@outfall/contract';
+import {
+  addBackendEdit,
+  backendViewSchema,
+  findOrganization,
+  findScope,
+  formatUri,
+  hasOwnEndpoint,
+  layersAt,
+  layersOf,
+  type OrganizationAddress,
+  PROVIDERS,
+  providerKeys,
+  refOf,
+  removeBackendEdit,
+  resolveBackends,
+  type State,
+  versionOf,
+  viewOf,
+  workloadsIn,
+} from '@outfall/domain';
+import pLimit from 'p-limit';
+import { z } from 'zod';
+import { pageBy } from '../http/paging.ts';
+import { route, SCOPES } from '../http/route.ts';
+import { editOf, save } from '../save.ts';
+import { viewWorkloads } from '../view-workloads.ts';
+
+const CONCURRENT_READS = 16;
+
+export const backendRoutes = [
+  route({
+    operation: 'backends.list',
+    summary: 'List the backends after inheritance, the built-in one included',
+    method: 'GET',
+    on: ['organization', 'database', 'service'],
+    path: '/backends',
+    role: 'viewer',
+    query: pageQuery,
+    answer: pageOf(backendViewSchema),
+    async handle(call) {
+      const { state } = await call.read();
+      const { organization, database } = findScope(state, call.address);
+      call.reply.header('etag', `"${versionOf(organization, database)}"`);
+      return pageBy(
+        resolveBackends(layersAt(state, call.address)).map(viewOf),
+        ({ name }) => name,
+        call.query,
+      );
+    },
+  }),
+
+  route({
+    operation: 'backends.add',
+    summary: "Add a provider's backend, in place of all the keys of that name",
+    method: 'PUT',
+    on: SCOPES,
+    path: '/backends/:backend',
+    role: 'admin',
+    query: dryRunQuery,
+    body: addBackendBody,
+    answer: savedSchema,
+    handle(call) {
+      const { name, keys } = providerKeys({ ...call.body, name: call.param('backend') });
+      return save(call, (state) => ({
+        edit: editOf(call, addBackendEdit(layersAt(state, call.address), name, keys)),
+        answer: {},
+      }));
+    },
+  }),
+
+  route({
+    operation: 'backends.remove',
+    summary: 'Remove a backend, or switch an inherited one off',
+    method: 'DELETE',
+    on: SCOPES,
+    path: '/backends/:backend',
+    role: 'admin',
+    query: dryRunQuery,
+    body: removeBackendBody,
+    answer: backendRemovedSchema,
+    handle(call) {
+      const name = call.param('backend');
+      return save(call, (state) => ({
+        edit: editOf(call, removeBackendEdit(layersAt(state, call.address), name)),
+        answer: { stillSending: stillSending(state, call.address, name) },
+      }));
+    },
+  }),
+
+  route({
+    operation: 'deliveries',
+    summary: "Read what each workload's collectors have sent and failed to send",
+    method: 'GET',
+    on: SCOPES,
+    path: '/deliveries',
+    role: 'viewer',
+    query: pageQuery,
+    answer: pageOf(workloadDeliveriesSchema),
+    async handle(call) {
+      const organization = findOrganization((await call.read()).state, call.address);
+      const all = workloadsIn(organization, call.address.database);
+      const page = pageBy(all, (placed) => formatUri(refOf(organization, placed)), call.query);
+      const views = await viewWorkloads(call.api, organization, page.items);
+      const items = await pLimit(CONCURRENT_READS).map(page.items, async (placed, index) => {
+        const workload = refOf(organization, placed);
+        const backends = resolveBackends(layersOf(organization, placed.database, placed.workload));
+        return {
+          uri: formatUri(workload),
+          state: placed.workload.state,
+          pending: views[index]?.pending ?? false,
+          backends: backends.map(({ name, active, problem }) => ({ name, active, problem })),
+          pods: await call.api.deliveries.deliveries(workload),
+        };
+      });
+      return { items, next: page.next };
+    },
+  }),
+
+  route({
+    operation: 'providers',
+    summary: 'List the providers, with what each needs',
+    method: 'GET',
+    on: ['caller'],
+    path: '/providers',
+    role: 'viewer',
+    answer: pageOf(
+      z.object({ id: z.string(), label: z.string() }).describe('With its regions, fields and notes.'),
+    ),
+    handle: async () => ({ items: [...PROVIDERS], next: null }),
+  }),
+];
+
+function stillSending(state: State, address: OrganizationAddress, backend: string): string[] {
+  const organization = findOrganization(state, address);
+  const sending = workloadsIn(organization, address.database).filter(({ database, workload }) => {
+    // When a database removes it, only a service's project file can keep it going.
+    const own = address.database === undefined ? database : undefined;
+    return hasOwnEndpoint(layersOf(organization, own, workload), backend);
+  });
+  return [
+    ...new Set(sending.map(({ database }) => formatUri({ ...address, database: database.name }))),
+  ].sort();
+}

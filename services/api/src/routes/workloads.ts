@@ -1,0 +1,85 @@
+import { acceptedSchema, projectBody, reasonBody } from '@outfall/contract';
+import {
+  findOrganization,
+  findWorkload,
+  layersOf,
+  readProjectEdit,
+  refOf,
+  requestRestart,
+  requestRollout,
+  STANDARD_PORTS,
+  startWorkload,
+  stopWorkload,
+  updateProject,
+} from '@outfall/domain';
+import { readStatuses } from '@outfall/projections';
+import { z } from 'zod';
+import { route, SCOPES, WORKLOADS } from '../http/route.ts';
+
+const VERBS = [
+  ['start', startWorkload, 'Start it on the newest revision. A database also restarts its pending services'],
+  ['stop', stopWorkload, "Stop it. A database's services keep running"],
+  ['restart', requestRestart, 'Restart its pods on the newest revision'],
+] as const;
+
+export const workloadRoutes = [
+  ...VERBS.map(([verb, decide, summary]) =>
+    route({
+      operation: verb,
+      summary,
+      method: 'POST',
+      on: WORKLOADS,
+      path: `/${verb}`,
+      role: 'admin',
+      body: reasonBody,
+      answer: acceptedSchema,
+      handle: (call) => call.record((state) => decide(state, call.address)),
+    }),
+  ),
+
+  route({
+    operation: 'update',
+    summary: "Apply the project file's endpoint and protocol. What is left out is cleared",
+    method: 'PUT',
+    on: WORKLOADS,
+    path: '/project',
+    role: 'admin',
+    body: projectBody,
+    answer: acceptedSchema,
+    handle(call) {
+      const { endpoint, protocol } = call.body;
+      const project = readProjectEdit({ endpoint, protocol }, call.author);
+      return call.record((state) => updateProject(state, call.address, project));
+    },
+  }),
+
+  route({
+    operation: 'rollout.start',
+    summary: 'Restart every workload in the scope that is pending',
+    method: 'POST',
+    on: SCOPES,
+    path: '/rollouts',
+    role: 'admin',
+    body: reasonBody,
+    answer: acceptedSchema,
+    handle: (call) => call.record((state) => requestRollout(state, call.address)),
+  }),
+
+  route({
+    operation: 'config',
+    summary: 'Read the collector config that it would start with, credentials masked',
+    method: 'GET',
+    on: WORKLOADS,
+    path: '/config',
+    role: 'viewer',
+    answer: z.looseObject({}),
+    async handle(call) {
+      const organization = findOrganization((await call.read()).state, call.address);
+      const placed = findWorkload(organization, call.address);
+      const { id } = placed.workload;
+      const ports = (await readStatuses(call.api.db, [id])).get(id)?.ports ?? STANDARD_PORTS;
+      const layers = layersOf(organization, placed.database, placed.workload);
+      return { ...call.api.renderer.masked({ workload: refOf(organization, placed), layers, ports }) };
+    },
+  }),
+];

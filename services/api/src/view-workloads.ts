@@ -1,0 +1,59 @@
+import type { WorkloadView } from '@outfall/contract';
+import {
+  formatUri,
+  layersOf,
+  nextAttempt,
+  type Organization,
+  type Placed,
+  refOf,
+  STANDARD_PORTS,
+} from '@outfall/domain';
+import { readObservations, readStatuses } from '@outfall/projections';
+import type { Api } from './context.ts';
+
+/** The latest revision is rendered now, so a save or an upgrade shows as pending before any worker has seen it. */
+export async function viewWorkloads(
+  api: Api,
+  organization: Organization,
+  workloads: readonly Placed[],
+): Promise<WorkloadView[]> {
+  const ids = workloads.map(({ workload }) => workload.id);
+  const [statuses, observations] = await Promise.all([
+    readStatuses(api.db, ids),
+    readObservations(api.db, ids),
+  ]);
+  const rendered = await api.renderer.render(
+    workloads.map((placed) => ({
+      workload: refOf(organization, placed),
+      layers: layersOf(organization, placed.database, placed.workload),
+      ports: statuses.get(placed.workload.id)?.ports ?? STANDARD_PORTS,
+    })),
+  );
+
+  return workloads.map((placed, index) => {
+    const { id, service, state, held } = placed.workload;
+    const status = statuses.get(id);
+    const ports = status?.ports;
+    const revision = status?.running ?? null;
+    const latestRevision = (ports && rendered[index]?.revision.id) ?? null;
+    const underway = !status || nextAttempt(status) !== undefined || status.attempt?.outcome === undefined;
+    return {
+      kind: service === undefined ? 'database' : 'service',
+      name: service ?? placed.database.name,
+      uri: formatUri(refOf(organization, placed)),
+      state,
+      revision,
+      latestRevision,
+      pending: state === 'running' && (held || underway || revision !== latestRevision),
+      held,
+      restarts: status?.restarts ?? 0,
+      failure: status?.failure,
+      detail: observations.get(id)?.detail,
+      pods: observations.get(id)?.pods ?? [],
+      otlp:
+        ports && api.localCollectors && state === 'running'
+          ? { http: `http://127.0.0.1:${ports.http}`, grpc: `http://127.0.0.1:${ports.grpc}` }
+          : undefined,
+    };
+  });
+}

@@ -1,0 +1,19 @@
+import { type Host, type Service, startLoop, together } from '@outfall/service-host';
+import { followEffects, startWork } from '@outfall/subscription';
+import { type Publishing, publishReleases } from './publish-releases.ts';
+
+const EXPIRY_INTERVAL_MS = 5 * 60_000;
+
+/** Renders each release into a revision and publishes it. It also keeps the built-in backend in step. */
+export function startConfigWorker(host: Host, publishing: Publishing): Service {
+  const work = startWork(host, (tasks) => publishReleases(host, publishing, tasks));
+  const expiry = startLoop('expire', host.logger, async () => {
+    await publishing.builtin.expire(new Date());
+    return EXPIRY_INTERVAL_MS;
+  });
+  return together(
+    followEffects(host, ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'], work),
+    work,
+    expiry,
+  );
+}

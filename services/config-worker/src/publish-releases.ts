@@ -1,0 +1,70 @@
+import type { BuiltinBackend } from '@outfall/builtin-backend';
+import { movesTheTarget, publication, type WorkloadStatus } from '@outfall/domain';
+import { type Decision, readLayers, readStatuses } from '@outfall/projections';
+import type { Renderer } from '@outfall/revision';
+import type { RevisionStore } from '@outfall/runtime';
+import type { Host } from '@outfall/service-host';
+import { commitEffects, type Deferral, eachTask, markTasks, type Task } from '@outfall/subscription';
+
+export interface Publishing {
+  readonly renderer: Renderer;
+  readonly store: RevisionStore;
+  readonly builtin: BuiltinBackend;
+}
+
+export async function publishReleases(
+  host: Host,
+  publishing: Publishing,
+  tasks: readonly Task[],
+): Promise<Deferral[]> {
+  const { renderer, store, builtin } = publishing;
+  const statuses = await readStatuses(
+    host.db,
+    tasks.map(({ workloadId }) => workloadId),
+  );
+  const deferrals: Deferral[] = [];
+  const living = tasks.flatMap((task) => {
+    const status = statuses.get(task.workloadId);
+    return status && status.target?.state !== 'deleted' ? [{ task, status }] : [];
+  });
+
+  const released = await eachTask(living, deferrals, async ({ task, status }) => {
+    const { workload, plan, release } = status;
+    await builtin.provision(workload, plan);
+    return release && { ...release, task, status, workload, ports: await store.ports(workload) };
+  });
+  const layersAt = await readLayers(host.db, released);
+  const rendered = await renderer.render(
+    released.map((release) => ({ ...release, layers: layersAt(release) })),
+  );
+
+  const results = released.map((release, index) => ({ ...release, result: rendered[index] }));
+  const decisions = await eachTask(results, deferrals, async (release): Promise<Decision | undefined> => {
+    const { status, workload, ports, result } = release;
+    if (!result) throw new Error('A value that this revision needs has been erased.');
+    if (!movesTheTarget(status, release, result.inputs)) return undefined;
+    await store.publish(workload, result.revision);
+    const published = { revision: result.revision.id, inputs: result.inputs, ports };
+    // A newer release may have come meanwhile. It takes this one's place, and has marked the workload again.
+    return {
+      workload,
+      decide: (now) =>
+        now?.release?.asOf === release.asOf ? [publication(now, now.release, published)] : [],
+    };
+  });
+  if (decisions.length > 0) await commitEffects(host, () => decisions);
+
+  await handOverDeleted(host, [...statuses.values()]);
+  return deferrals;
+}
+
+/**
+ * A revision that was being published as its workload was deleted may have landed after the removal. This
+ * worker sees the deletion only once it is done publishing, so it has the restart worker remove again.
+ */
+async function handOverDeleted({ db }: Host, statuses: readonly WorkloadStatus[]): Promise<void> {
+  const marks = statuses.flatMap(({ workload, target }) =>
+    target?.state === 'deleted' ? [{ workload, cause: target.asOf }] : [],
+  );
+  await markTasks(db, 'restart-worker', marks);
+}

@@ -1,0 +1,25 @@
+import { type Effect, resolution, resolveBackends, type Step, withdrawal } from '@outfall/domain';
+import { readLayers } from '@outfall/projections';
+import type { Host } from '@outfall/service-host';
+import { commitEffects, deleteTasks, lockPayloads, type Task } from '@outfall/subscription';
+
+/** Turns what the workloads are owed into effects. Each step is resolved as of its own command, not as of now. */
+export async function resolveDue(host: Host, tasks: readonly Task[]): Promise<[]> {
+  await commitEffects(host, async (trx) => {
+    const owed = await lockPayloads<Step[]>(
+      trx,
+      host.service,
+      tasks.map(({ workloadId }) => workloadId),
+    );
+    await deleteTasks(trx, host.service, [...owed.keys()]);
+
+    const layersAt = await readLayers(trx, [...owed.values()].flat());
+    const effectOf = (step: Step): Effect =>
+      step.withdrawn ? withdrawal(step, step.withdrawn) : resolution(step, resolveBackends(layersAt(step)));
+    return [...owed.values()].map((steps) => ({
+      workload: (steps[0] as Step).workload,
+      decide: (status) => steps.filter(({ asOf }) => asOf > (status?.resolved ?? 0)).map(effectOf),
+    }));
+  });
+  return [];
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { LOG_CHANNEL, readLog } from '@outfall/event-store';
+import {
+  type Host,
+  messageOf,
+  type Service,
+  serviceCounter,
+  startLoop,
+  together,
+} from '@outfall/service-host';
+import { startNotices } from '@outfall/subscription';
+import { disable, LEASE_MS, lead, resign } from './lease.ts';
+import { messageFor } from './message.ts';
+
+const POLL_MS = 1000;
+
+/** Publishes the log to Kafka, in order and at least once. The log is the outbox. */
+export async function startRelay(host: Host): Promise<Service> {
+  const { db, bus, postgres, logger } = host;
+  if (!bus) {
+    await disable(db);
+    return together();
+  }
+
+  const self = randomUUID();
+  const published = serviceCounter(host, 'outfall_events_published_total', 'Events published to Kafka.');
+  let position: number | undefined;
+  let renewAt = 0;
+  let trouble: string | undefined;
+
+  async function renew(through?: number): Promise<void> {
+    position = await lead(db, self, through);
+    renewAt = performance.now() + (position === undefined ? POLL_MS : LEASE_MS / 3);
+  }
+
+  const loop = startLoop('relay', logger, async () => {
+    if (performance.now() >= renewAt) await renew();
+    const events = position === undefined ? [] : await readLog(db, position);
+    if (events.length === 0) return POLL_MS;
+
+    await bus.publish(events.map(messageFor)).catch((error) => {
+      trouble = `Kafka takes no events (${messageOf(error)}). They wait in the log, where the workers still find them.`;
+      throw error;
+    });
+    trouble = undefined;
+    published.inc(events.length);
+    await renew(events.at(-1)?.position);
+    return 0;
+  });
+  const unlisten = postgres.listen(LOG_CHANNEL, loop.wake);
+
+  return together(
+    startNotices(host, () => trouble),
+    {
+      async stop(): Promise<void> {
+        unlisten();
+        await loop.stop();
+        await resign(db, self).catch((err) => logger.debug({ err }, 'The lease will lapse instead'));
+      },
+    },
+  );
+}
