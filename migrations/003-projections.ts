@@ -29,7 +29,30 @@ const TABLES = [
     organization_id text collate "C" not null,
     database_id text collate "C" not null,
     failed boolean not null default false,
+    busy boolean not null default false,
+    rollout bigint,
+    standing text,
+    cause bigint,
     status json
   ) with (fillfactor = 70)`,
   sql`create index workloads_failed on workloads (organization_id) where failed`,
+  sql`create index workloads_busy on workloads (id) where busy`,
+  sql`create index workloads_queued on workloads (rollout, id) where standing = 'queued'`,
+
+  sql`create table rollouts (
+    id bigint primary key,
+    organization_id text collate "C",
+    queued integer not null,
+    restarting integer not null,
+    done integer not null,
+    unchanged integer not null,
+    deferred integer not null,
+    failed integer not null,
+    superseded integer not null,
+    paused boolean not null default false,
+    excused integer not null default 0,
+    controlled_at bigint not null default 0
+  )`,
+  sql`create index rollouts_organization on rollouts (organization_id, id)`,
+  sql`create index rollouts_unfinished on rollouts (organization_id, id) where queued > 0 or restarting > 0`,
 ];

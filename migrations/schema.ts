@@ -75,7 +75,27 @@ export interface Schema {
     organization_id: string;
     database_id: string;
     failed: Generated<boolean>;
+    /** It holds one of the slots that the caps count. */
+    busy: Generated<boolean>;
+    rollout: number | null;
+    standing: string | null;
+    cause: number | null;
     status: unknown;
+  };
+  rollouts: {
+    id: number;
+    /** Null for a rollout of the whole fleet. */
+    organization_id: string | null;
+    queued: number;
+    restarting: number;
+    done: number;
+    unchanged: number;
+    deferred: number;
+    failed: number;
+    superseded: number;
+    paused: Generated<boolean>;
+    excused: Generated<number>;
+    controlled_at: Generated<number>;
   };
 }
 

@@ -1,6 +1,7 @@
 export * from './backends.ts';
 export * from './fleet.ts';
 export * from './history.ts';
+export * from './rollouts.ts';
 export * from './secrets.ts';
 export * from './shapes.ts';
 export * from './status.ts';

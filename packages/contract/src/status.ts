@@ -21,7 +21,7 @@ export const statusSchema = z
       .describe('Up to 20 of the things that are held up, and by what.'),
     failures: z
       .array(z.object({ subject: z.string(), position: z.int(), error: z.string() }))
-      .describe('Up to 100 of the workloads whose last start or restart failed.'),
+      .describe('Up to 100 workloads whose last start or restart failed, and as many halted rollouts.'),
     notices: z.array(z.object({ service: z.string(), message: z.string() })),
   })
   .meta({ id: 'Status' });

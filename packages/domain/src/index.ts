@@ -7,6 +7,7 @@ export * from './name.ts';
 export * from './organization/index.ts';
 export * from './plan.ts';
 export * from './refusal.ts';
+export * from './rollouts/index.ts';
 export * from './secret.ts';
 export * from './stream.ts';
 export * from './uri.ts';

@@ -45,6 +45,8 @@ export function connectServer<Schema>(
     max: limits.connections,
     connectionTimeoutMillis: limits.connectTimeoutMs,
     query_timeout: limits.queryTimeoutMs,
+    // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
+    onConnect: async (client) => void (await client.query('set jit = off')),
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEPALIVE_MS,
     stream(): Socket {

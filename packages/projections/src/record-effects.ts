@@ -3,11 +3,15 @@ import {
   effectStream,
   evolveStatus,
   formatUri,
+  type Membership,
+  membershipOf,
+  tallyMoves,
   type WorkloadRef,
   type WorkloadStatus,
 } from '@outfall/domain';
 import { append, type Run } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
+import { moveTallies } from './rollouts.ts';
 import { lockStatuses, saveStatuses } from './workloads.ts';
 
 export interface Decision {
@@ -40,6 +44,11 @@ export async function recordEffects(
     changed.set(id, evolveStatus(changed.get(id) ?? before.get(id), effect, time));
   }
   await saveStatuses(trx, changed.values());
+  const membership = (status?: WorkloadStatus): Membership | undefined => status && membershipOf(status);
+  await moveTallies(
+    trx,
+    [...changed].flatMap(([id, after]) => tallyMoves(membership(before.get(id)), membership(after))),
+  );
   await append(trx, runsOf(effects, `outfall:${service}`, time));
   return new Map([...before, ...changed]);
 }

@@ -1,4 +1,4 @@
-import type { WorkloadRef, WorkloadStatus } from '@outfall/domain';
+import { holdsSlot, membershipOf, type WorkloadRef, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
@@ -29,13 +29,22 @@ export async function lockStatuses(trx: Db, workloads: readonly WorkloadRef[]): 
 export async function saveStatuses(db: Db, statuses: Iterable<WorkloadStatus>): Promise<void> {
   const rows = [...statuses].map((status) => {
     const { id, organizationId, databaseId } = status.workload;
-    return { id, organizationId, databaseId, failed: status.failure !== undefined, status };
+    const indexed = {
+      failed: status.failure !== undefined,
+      busy: holdsSlot(status),
+      cause: status.target?.causes[0],
+    };
+    return { id, organizationId, databaseId, ...indexed, ...membershipOf(status), status };
   });
   await sql`
-    insert into workloads (id, organization_id, database_id, failed, status)
-    select * from json_to_recordset(${JSON.stringify(rows)}::json)
-      as workload (id text, "organizationId" text, "databaseId" text, failed boolean, status json)
-    on conflict (id) do update set failed = excluded.failed, status = excluded.status
+    insert into workloads (id, organization_id, database_id, failed, busy, rollout, standing, cause, status)
+    select * from json_to_recordset(${JSON.stringify(rows)}::json) as workload (
+      id text, "organizationId" text, "databaseId" text, failed boolean, busy boolean,
+      rollout bigint, standing text, cause bigint, status json
+    )
+    on conflict (id) do update set
+      failed = excluded.failed, busy = excluded.busy, rollout = excluded.rollout, standing = excluded.standing,
+      cause = excluded.cause, status = excluded.status
   `.execute(db);
 }
 

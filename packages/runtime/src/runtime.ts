@@ -33,9 +33,10 @@ export interface Observation {
    * - `done`: it holds now.
    * - `progressing`: on its way; the restart's deadline applies.
    * - `waiting`: held up by something that is no fault of the revision, such as a missing collector.
+   * - `idle`: no pod will restart by itself, as when the workload is missing, paused or scaled to zero.
    * - `failed`: it did not come about, or no longer holds.
    */
-  readonly phase: 'done' | 'progressing' | 'waiting' | 'failed';
+  readonly phase: 'done' | 'progressing' | 'waiting' | 'idle' | 'failed';
   /** For the tenant to read, so it never quotes a credential or a config. */
   readonly detail?: string;
   readonly pods: readonly Pod[];

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { BuiltinSettings } from '@outfall/builtin-backend';
 import type { BusSettings } from '@outfall/bus';
 import { defaultDataDir } from '@outfall/disk';
-import type { AllowList, Secret } from '@outfall/domain';
+import type { AllowList, Caps, Secret } from '@outfall/domain';
 import { Environment, SettingError } from './environment.ts';
 import * as format from './formats.ts';
 
@@ -23,6 +23,7 @@ export interface Settings {
   readonly applicationScope: string;
   readonly debounceMs: number;
   readonly restartDeadlineMs: number;
+  readonly restartCaps: Caps;
   readonly egressAllow: AllowList;
   readonly requestsPerSecond: number;
 }
@@ -48,6 +49,10 @@ export function readSettings(variables: NodeJS.ProcessEnv): Settings {
     applicationScope: env.read('OUTFALL_APPLICATION_SCOPE', text.default('pixeltable')),
     debounceMs: env.read('OUTFALL_DEBOUNCE_MS', wholeNumber(0, 3_600_000).default(2000)),
     restartDeadlineMs: env.read('OUTFALL_RESTART_DEADLINE_MS', wholeNumber(100, 86_400_000).default(600_000)),
+    restartCaps: {
+      fleet: env.read('OUTFALL_MAX_RESTARTS', wholeNumber(1, 1000).default(50)),
+      organization: env.read('OUTFALL_MAX_RESTARTS_PER_ORG', wholeNumber(1, 1000).default(10)),
+    },
     egressAllow: env.read('OUTFALL_EGRESS_ALLOW', format.allowList),
     requestsPerSecond: env.read('OUTFALL_RATE_LIMIT', wholeNumber(1, 1_000_000).default(200)),
   };

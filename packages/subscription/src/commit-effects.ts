@@ -11,6 +11,6 @@ export async function commitEffects(
   const statuses = await db
     .transaction()
     .execute(async (trx) => recordEffects(trx, service, await prepare(trx)));
-  postgres.notify(LOG_CHANNEL);
+  if (statuses.size > 0) postgres.notify(LOG_CHANNEL);
   return statuses;
 }

@@ -1,6 +1,6 @@
 export * from './commit-effects.ts';
 export type { Handler, StreamRun } from './deliver.ts';
-export * from './follow-effects.ts';
+export * from './mark-for-effects.ts';
 export * from './notices.ts';
 export * from './progress.ts';
 export * from './subscribe.ts';

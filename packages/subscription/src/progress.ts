@@ -62,6 +62,9 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
     ), open as (
       select worker, subject, cause, case when failures > 0 then ${errorText('note')} else note end as note
       from tasks where ${taskInScope}
+      union all
+      select 'restart-worker', null, cause, null from workloads
+      where standing = 'queued' and ${taskInScope} and (select failed <= excused from rollouts where id = rollout)
     ), parked as (
       select consumer, ${errorText('error')} as error, (select min(subject) from unhandled where name = consumer and stream = c.stream) as subject
       from checkpoints c where retry_at is not null and error is not null
@@ -83,6 +86,10 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
           select consumer, subject, error as note from parked where subject is not null
           union all
           select worker, subject, note from open where note is not null
+          union all
+          select 'restart-worker', (select subject from events where position = id), 'Rollout ' || id || ' is paused.'
+          from rollouts where paused and queued > 0 and failed <= excused
+            and exists (select from workloads where rollout = rollouts.id and standing = 'queued' and ${taskInScope})
           limit ${MAX_WAITING}
         ) held
       ) as waiting

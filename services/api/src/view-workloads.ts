@@ -2,7 +2,7 @@ import type { WorkloadView } from '@outfall/contract';
 import {
   formatUri,
   layersOf,
-  nextAttempt,
+  nextRestart,
   type Organization,
   type Placed,
   refOf,
@@ -36,7 +36,7 @@ export async function viewWorkloads(
     const ports = status?.ports;
     const revision = status?.running ?? null;
     const latestRevision = (ports && rendered[index]?.revision.id) ?? null;
-    const underway = !status || nextAttempt(status) !== undefined || status.attempt?.outcome === undefined;
+    const underway = !status || nextRestart(status) !== undefined || status.attempt?.outcome === undefined;
     return {
       kind: service === undefined ? 'database' : 'service',
       name: service ?? placed.database.name,

@@ -1,7 +1,8 @@
 import { type Host, type Service, startLoop, together } from '@outfall/service-host';
-import { followEffects, startWork } from '@outfall/subscription';
+import { markForEffects, startWork, subscribe } from '@outfall/subscription';
 import { type Publishing, publishReleases } from './publish-releases.ts';
 
+const TRIGGERS = ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'] as const;
 const EXPIRY_INTERVAL_MS = 5 * 60_000;
 
 /** Renders each release into a revision and publishes it. It also keeps the built-in backend in step. */
@@ -11,9 +12,8 @@ export function startConfigWorker(host: Host, publishing: Publishing): Service {
     await publishing.builtin.expire(new Date());
     return EXPIRY_INTERVAL_MS;
   });
-  return together(
-    followEffects(host, ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'], work),
-    work,
-    expiry,
+  const subscription = subscribe(host, 'effects', async (trx, runs) =>
+    (await markForEffects(trx, host.service, runs, TRIGGERS)) ? work.wake : undefined,
   );
+  return together(subscription, work, expiry);
 }

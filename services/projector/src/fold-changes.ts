@@ -1,7 +1,7 @@
 import { addStep, type ChangeEvent, isUrgent, type Step, stepsFor } from '@outfall/domain';
 import { type Aggregates, applyEvent } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import { foldKeyVersions } from '@outfall/projections';
+import { foldKeyVersions, foldRolloutControls } from '@outfall/projections';
 import { lockPayloads, type Mark, markTasks, type StreamRun } from '@outfall/subscription';
 
 export interface Folding {
@@ -15,10 +15,9 @@ export async function foldChanges(trx: Db, folding: Folding, runs: readonly Stre
   const { worker, aggregates, debounceMs } = folding;
   const fresh = new Map<string, Step[]>();
   for (const run of runs) await collectSteps(trx, aggregates, run, fresh);
-  await foldKeyVersions(
-    trx,
-    runs.flatMap(({ events }) => events as ChangeEvent[]),
-  );
+  const events = runs.flatMap((run) => run.events as ChangeEvent[]);
+  await foldKeyVersions(trx, events);
+  await foldRolloutControls(trx, events);
   if (fresh.size === 0) return Infinity;
 
   const owed = await lockPayloads<Step[]>(trx, worker, [...fresh.keys()]);

@@ -32,7 +32,7 @@ export async function carryOut(
   if (seen.intent && seen.intent.attempt > number) {
     return {
       ...seen,
-      phase: 'waiting',
+      phase: 'idle',
       detail: 'Its pods were restarted by an attempt that the log does not hold.',
     };
   }

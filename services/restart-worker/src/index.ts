@@ -1,24 +1,40 @@
 import { type Host, type Service, together } from '@outfall/service-host';
-import { followEffects, startNotices, startWork } from '@outfall/subscription';
+import { markForEffects, startNotices, startWork, subscribe } from '@outfall/subscription';
+import { startAdmission } from './admission.ts';
+import { createRestartMetrics } from './metrics.ts';
 import { createReconciler, type Restarting } from './reconcile.ts';
 import { startResync } from './resync.ts';
 
 /** Compares what should run with what does, on an event and periodically, and closes the gap. */
 export async function startRestartWorker(host: Host, restarting: Restarting): Promise<Service> {
-  const { runtime } = restarting;
+  const { runtime, caps } = restarting;
   const changed = new Set<string>();
-  let wake = (): void => {};
+  let reported = (): void => {};
   await runtime.start((workloadId) => {
     changed.add(workloadId);
-    wake();
+    reported();
   });
 
-  const work = startWork(host, createReconciler(host, restarting));
+  const metrics = createRestartMetrics(host);
+  const admission = startAdmission(host, caps, metrics, () => work.wake());
+  const work = startWork(host, createReconciler(host, restarting, metrics, admission.wake));
   const resync = startResync(host, runtime, changed, work);
-  wake = resync.wake;
+  reported = resync.wake;
+
+  const subscription = subscribe(host, 'effects', async (trx, runs) => {
+    const withdrawn = await markForEffects(trx, host.service, runs, ['outfall.workload.withdrawn.v1']);
+    const queued = runs.some(({ events }) =>
+      events.some(({ type }) => type === 'outfall.config.published.v1'),
+    );
+    return () => {
+      if (withdrawn) work.wake();
+      if (queued) admission.wake();
+    };
+  });
   const loops = together(
-    followEffects(host, ['outfall.config.published.v1', 'outfall.workload.withdrawn.v1'], work),
+    subscription,
     startNotices(host, () => runtime.notice()),
+    admission,
     resync,
     work,
   );

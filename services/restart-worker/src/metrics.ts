@@ -1,11 +1,11 @@
-import type { Attempt, WorkloadStatus } from '@outfall/domain';
+import type { Attempt, Stage, WorkloadStatus } from '@outfall/domain';
 import type { Host } from '@outfall/service-host';
 import { sql } from 'kysely';
 import { Counter, Histogram } from 'prom-client';
 
 export interface RestartMetrics {
   sent(statuses: readonly WorkloadStatus[]): Promise<void>;
-  ended(attempt: Attempt, outcome: 'completed' | 'failed'): void;
+  ended(attempt: Attempt, stage: Stage): void;
 }
 
 export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {

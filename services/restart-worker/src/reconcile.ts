@@ -1,93 +1,138 @@
-import { type Attempt, nextAttempt, outcomeOf, revisionsInUse, type WorkloadStatus } from '@outfall/domain';
-import { type Decision, readStatuses, type Statuses, saveObservations } from '@outfall/projections';
+import {
+  type Attempt,
+  type Caps,
+  type Effect,
+  membershipOf,
+  nextRetreat,
+  type Outcome,
+  outcomeOf,
+  revisionsInUse,
+  type WorkloadStatus,
+} from '@outfall/domain';
+import {
+  type Decision,
+  readRollouts,
+  readStatuses,
+  type Statuses,
+  saveObservations,
+} from '@outfall/projections';
 import type { Observation } from '@outfall/runtime';
 import type { Host } from '@outfall/service-host';
 import { commitEffects, type Deferral, eachTask, type Task, type Work } from '@outfall/subscription';
 import { carryOut, type Means } from './carry-out.ts';
-import { createRestartMetrics } from './metrics.ts';
+import { judge } from './judge.ts';
+import type { RestartMetrics } from './metrics.ts';
 
 const RECHECK_MS = 2000;
 
 export interface Restarting extends Means {
   readonly deadlineMs: number;
+  readonly caps: Caps;
 }
 
-interface Underway {
+interface Followed {
   readonly task: Task;
   readonly status: WorkloadStatus;
   readonly attempt: Attempt;
+  readonly observation: Observation;
+  readonly outcome?: Outcome;
 }
 
 /** An attempt is logged before it is carried out, so a worker that dies in between is followed, not repeated. */
-export function createReconciler(host: Host, restarting: Restarting): Work {
-  const metrics = createRestartMetrics(host);
+export function createReconciler(
+  host: Host,
+  restarting: Restarting,
+  metrics: RestartMetrics,
+  freed: () => void,
+): Work {
+  const { db } = host;
 
-  async function admit(tasks: readonly Task[]): Promise<Statuses> {
-    const statuses = await readStatuses(
-      host.db,
-      tasks.map(({ workloadId }) => workloadId),
-    );
-    const due = [...statuses.values()].filter(nextAttempt);
+  async function sendRetreats(statuses: Statuses): Promise<Statuses> {
+    const due = [...statuses.values()].filter(nextRetreat);
     if (due.length === 0) return statuses;
-    const admitted = await commitEffects(host, () =>
-      due.map(({ workload }) => ({ workload, decide: (now) => [(now && nextAttempt(now)) ?? []].flat() })),
+    const after = await commitEffects(host, () =>
+      due.map(({ workload }) => ({ workload, decide: (now) => [(now && nextRetreat(now)) ?? []].flat() })),
     );
-    await metrics.sent([...admitted.values()]);
-    return new Map([...statuses, ...admitted]);
+    await metrics.sent([...after.values()]);
+    return new Map([...statuses, ...after]);
   }
 
-  async function follow(
-    underway: Underway,
-    deferrals: Deferral[],
-    seen: Map<string, Observation>,
-  ): Promise<Decision | undefined> {
-    const { task, status, attempt } = underway;
-    const { workload } = status;
-    const observation = overdue(
-      await carryOut(host.db, restarting, status, attempt),
-      attempt,
-      restarting.deadlineMs,
-    );
-    seen.set(workload.id, observation);
-    const { phase, detail } = observation;
-    if (phase === 'done' && attempt.action !== 'removal') {
-      // Until it is done, the revision before it may still be the one to go back to.
+  async function follow(task: Task, status: WorkloadStatus | undefined): Promise<Followed | undefined> {
+    if (!status?.attempt) return undefined;
+    const { workload, attempt } = status;
+    const observation = await carryOut(db, restarting, status, attempt);
+    if (observation.phase === 'done' && attempt.action !== 'removal') {
+      // A revision that runs well takes the place of the last good one.
       const kept = attempt.revision === undefined ? status : { ...status, lastGood: undefined };
       await restarting.runtime.prune(workload, revisionsInUse(kept));
     }
-    if (phase === 'waiting' || phase === 'progressing') {
-      if (!attempt.outcome) deferrals.push({ task, afterMs: RECHECK_MS, note: detail });
-      return undefined;
-    }
-    const outcome = phase === 'done' ? 'completed' : 'failed';
-    if (attempt.outcome === outcome || attempt.outcome === 'completed') return undefined;
-    // A failure may call for a rollback.
-    if (outcome === 'failed') deferrals.push({ task, afterMs: 0 });
-    metrics.ended(attempt, outcome);
+    return {
+      task,
+      status,
+      attempt,
+      observation,
+      outcome: judge(attempt, observation, restarting.deadlineMs),
+    };
+  }
 
-    const effect = outcomeOf(workload, attempt, outcome === 'failed' ? (detail ?? 'It failed.') : undefined);
-    const unchanged = (now?: Attempt): boolean =>
-      now?.number === attempt.number && now.outcome === attempt.outcome;
-    return { workload, decide: (now) => (unchanged(now?.attempt) ? [effect] : []) };
+  async function recordOutcomes(ended: readonly (Followed & { outcome: Outcome })[]): Promise<void> {
+    const failing = ended.flatMap(({ status, outcome }) =>
+      outcome.stage === 'failed' ? (membershipOf(status) ?? []) : [],
+    );
+    const ids = failing.map(({ rollout }) => rollout);
+    const rollouts = ids.length === 0 ? [] : await readRollouts(db, {}, { ids, limit: ids.length });
+    const halting = new Set(rollouts.filter(({ queued }) => queued > 0).map(({ id }) => id));
+
+    await commitEffects(host, () => ended.map((one) => decideOutcome(one, halting)));
+    for (const { attempt, outcome } of ended) metrics.ended(attempt, outcome.stage);
+    freed();
   }
 
   return async (tasks) => {
-    const statuses = await admit(tasks);
-    const underway = tasks.flatMap((task) => {
-      const status = statuses.get(task.workloadId);
-      return status?.attempt ? [{ task, status, attempt: status.attempt }] : [];
-    });
+    const statuses = await sendRetreats(
+      await readStatuses(
+        db,
+        tasks.map(({ workloadId }) => workloadId),
+      ),
+    );
     const deferrals: Deferral[] = [];
-    const seen = new Map<string, Observation>();
-    const outcomes = await eachTask(underway, deferrals, (one) => follow(one, deferrals, seen));
-    await saveObservations(host.db, seen);
-    if (outcomes.length > 0) await commitEffects(host, () => outcomes);
+    const followed = await eachTask(
+      tasks.map((task) => ({ task })),
+      deferrals,
+      ({ task }) => follow(task, statuses.get(task.workloadId)),
+    );
+    await saveObservations(
+      db,
+      new Map(followed.map(({ task, observation }) => [task.workloadId, observation])),
+    );
+
+    const ended = followed.flatMap(({ outcome, ...rest }) => (outcome ? [{ ...rest, outcome }] : []));
+    if (ended.length > 0) await recordOutcomes(ended);
+    for (const { task, attempt, observation, outcome } of followed) {
+      // A failure may call for a rollback, and an attempt that is under way has a deadline.
+      if (outcome?.stage === 'failed') deferrals.push({ task, afterMs: 0 });
+      if (!outcome && !attempt.outcome)
+        deferrals.push({ task, afterMs: RECHECK_MS, note: observation.detail });
+    }
     return deferrals;
   };
 }
 
-function overdue(observation: Observation, { sentAt }: Attempt, deadlineMs: number): Observation {
-  if (observation.phase !== 'progressing' || Date.now() - Date.parse(sentAt) < deadlineMs) return observation;
-  const detail = `It was not ready within ${deadlineMs / 1000} s. ${observation.detail ?? ''}`.trim();
-  return { ...observation, phase: 'failed', detail };
+function decideOutcome(
+  { status: { workload }, attempt, outcome }: Followed & { outcome: Outcome },
+  halting: ReadonlySet<number>,
+): Decision {
+  return {
+    workload,
+    decide(now): Effect[] {
+      if (now?.attempt?.number !== attempt.number || now.attempt.outcome !== attempt.outcome) return [];
+      const effects = [outcomeOf(workload, attempt, outcome)];
+      const { rollout = 0, standing } = membershipOf(now) ?? {};
+      if (outcome.stage === 'failed' && standing === 'restarting' && halting.has(rollout)) {
+        const { asOf, causes } = attempt;
+        effects.push({ type: 'outfall.rollout.halted.v1', data: { workload, asOf, causes, rollout } });
+      }
+      return effects;
+    },
+  };
 }

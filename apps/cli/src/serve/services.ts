@@ -52,6 +52,12 @@ export function serviceStarters(
     projector: (host) => startProjector(host, settings.debounceMs),
     'config-worker': (host) => startConfigWorker(host, { renderer, builtin, store: runtime }),
     'restart-worker': (host) =>
-      startRestartWorker(host, { renderer, builtin, runtime, deadlineMs: settings.restartDeadlineMs }),
+      startRestartWorker(host, {
+        renderer,
+        builtin,
+        runtime,
+        deadlineMs: settings.restartDeadlineMs,
+        caps: settings.restartCaps,
+      }),
   };
 }

@@ -18,6 +18,7 @@ const inDatabase = { databaseId: z.string(), database: z.string() };
 const inScope = { databaseId: z.string().optional(), database: z.string().optional() };
 const onDatabase = command.extend(inDatabase);
 const onService = onDatabase.extend({ service: z.string() });
+const onRollout = command.extend({ rollout: z.int(), databaseId: z.string().optional() });
 const onWorkload = onDatabase.extend({ service: z.string().optional() });
 
 /** The data of each accepted command, by event type. */
@@ -40,7 +41,14 @@ export const CHANGE_SCHEMAS = {
   'outfall.service.deleted.v1': onService,
   'outfall.restart.requested.v1': onWorkload,
   'outfall.project.updated.v1': onWorkload.extend({ project: projectSchema }),
-  'outfall.rollout.requested.v1': command.extend(inScope),
+  'outfall.rollout.requested.v1': command.extend({
+    ...inScope,
+    rollout: z.int().optional().describe("The fleet's rollout that this is a part of."),
+  }),
+  'outfall.rollout.paused.v1': onRollout,
+  'outfall.rollout.resumed.v1': onRollout.extend({
+    excused: z.int().describe('How many of its failures no longer halt it.'),
+  }),
   'outfall.secrets.changed.v1': command.extend({
     ...inScope,
     set: z

@@ -39,6 +39,8 @@ const sent = attempt.extend({
   request: z.int().optional().describe('Position of the last request to start or restart.'),
 });
 const failed = attempt.extend({ error: z.string() });
+const deferred = attempt.extend({ detail: z.string().describe('Why it has no pods to act on for now.') });
+const rollout = z.int().describe('The position of the command that began the rollout.');
 
 /** The data of each consequence, by event type. */
 export const EFFECT_SCHEMAS = {
@@ -46,6 +48,7 @@ export const EFFECT_SCHEMAS = {
     backends: z.array(backendViewSchema),
     project: projectSchema,
     plan: z.enum(PLANS),
+    rollout,
     release: z
       .enum(['automatic', 'explicit'])
       .optional()
@@ -57,24 +60,31 @@ export const EFFECT_SCHEMAS = {
     revision: z.string(),
     inputs: z.string().describe('Keyed digest of the inputs alone, which an upgrade leaves as it is.'),
     request: z.int(),
+    rollout,
     project: projectSchema,
     ports: z.object({ grpc: z.int(), http: z.int(), metrics: z.int(), health: z.int() }),
   }),
+  'outfall.rollout.halted.v1': effect.extend({ rollout }),
   'outfall.start.sent.v1': sent,
   'outfall.start.completed.v1': attempt,
   'outfall.start.failed.v1': failed,
+  'outfall.start.deferred.v1': deferred,
   'outfall.restart.sent.v1': sent,
   'outfall.restart.completed.v1': attempt,
   'outfall.restart.failed.v1': failed,
+  'outfall.restart.deferred.v1': deferred,
   'outfall.rollback.sent.v1': sent,
   'outfall.rollback.completed.v1': attempt,
   'outfall.rollback.failed.v1': failed,
+  'outfall.rollback.deferred.v1': deferred,
   'outfall.stop.sent.v1': sent,
   'outfall.stop.completed.v1': attempt,
   'outfall.stop.failed.v1': failed,
+  'outfall.stop.deferred.v1': deferred,
   'outfall.removal.sent.v1': sent,
   'outfall.removal.completed.v1': attempt,
   'outfall.removal.failed.v1': failed,
+  'outfall.removal.deferred.v1': deferred,
 };
 
 export type EffectType = keyof typeof EFFECT_SCHEMAS;
@@ -84,10 +94,10 @@ export type Effect<Type extends EffectType = EffectType> = {
 }[Type];
 
 export type Action = 'start' | 'restart' | 'rollback' | 'stop' | 'removal';
-export type Stage = 'sent' | 'completed' | 'failed';
+export type Stage = 'sent' | 'completed' | 'failed' | 'deferred';
 export type AttemptEffect<S extends Stage> = Effect<`outfall.${Action}.${S}.v1`>;
 
-/** The five actions share their three stages, so most code asks only for the stage. */
+/** The five actions share their stages, so most code asks only for the stage. */
 export function atStage<S extends Stage>(effect: Effect, stage: S): effect is Effect & AttemptEffect<S> {
   return effect.type.endsWith(`.${stage}.v1`);
 }

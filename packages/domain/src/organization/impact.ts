@@ -44,8 +44,11 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
       const placed = findWorkload(organization, data);
       return [{ ...placed, kind: isRunning(placed) ? 'refresh' : 'resolve' }];
     }
-    case 'outfall.rollout.requested.v1':
-      return all(workloadsIn(organization, data.database).filter(isRunning), 'refresh');
+    case 'outfall.rollout.requested.v1': {
+      // The operator's upgrade must not send out a tenant's half-finished edit.
+      const included = (placed: Placed): boolean => data.rollout === undefined || !placed.workload.held;
+      return all(workloadsIn(organization, data.database).filter(isRunning).filter(included), 'refresh');
+    }
     case 'outfall.plan.changed.v1':
       return all(workloadsIn(organization), 'resolve');
     case 'outfall.database.stopped.v1':
@@ -58,6 +61,8 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
     case 'outfall.organization.deleted.v1':
       return all(workloadsIn(organization), 'delete');
     case 'outfall.organization.created.v1':
+    case 'outfall.rollout.paused.v1':
+    case 'outfall.rollout.resumed.v1':
     case 'outfall.token.created.v1':
     case 'outfall.token.revoked.v1':
     case 'outfall.access.denied.v1':

@@ -105,9 +105,9 @@ export function updateProject(state: State, address: WorkloadAddress, project: P
   return { type: 'outfall.project.updated.v1', subject, data: { ...data, project } };
 }
 
-export function requestRollout(state: State, address: OrganizationAddress): Change {
+export function requestRollout(state: State, address: OrganizationAddress, rollout?: number): Change {
   const { database } = findScope(state, address);
-  const data = { databaseId: database?.id, database: database?.name };
+  const data = { databaseId: database?.id, database: database?.name, rollout };
   return { type: 'outfall.rollout.requested.v1', subject: formatUri(address), data };
 }
 

@@ -1,55 +1,61 @@
 import type { Action, Effect } from '../events/effects.ts';
-import type { Attempt, Target, WorkloadStatus } from './status.ts';
+import type { WorkloadRef } from '../workload.ts';
+import { type Attempt, type Caused, type Published, published, type WorkloadStatus } from './status.ts';
 
-/** The attempt to send next, if what was last sent is not what should run. */
-export function nextAttempt(status: WorkloadStatus): Effect | undefined {
-  const { workload, target, attempt, lastGood } = status;
-  if (!target) return undefined;
-
-  const send = (action: Action, what?: { revision: string; request?: number }): Effect => ({
-    type: `outfall.${action}.sent.v1`,
-    data: {
-      workload,
-      asOf: target.asOf,
-      causes: target.causes,
-      attempt: (attempt?.number ?? 0) + 1,
-      revision: what?.revision,
-      request: what?.request,
-    },
-  });
-
-  if (!attempt || attempt.asOf < target.asOf) {
-    if (target.state !== 'running') return send(target.state === 'stopped' ? 'stop' : 'removal');
-    if (attempt && achieves(attempt, target)) return undefined;
-    return send(attempt?.revision === undefined ? 'start' : 'restart', target);
-  }
-  const failed = attempt.outcome === 'failed' && attempt.revision !== undefined;
-  return failed && lastGood && lastGood.revision !== attempt.revision
-    ? send('rollback', lastGood)
-    : undefined;
+/** The start or restart that would bring the workload to its target. A rollout must admit it. */
+export function nextRestart(status: WorkloadStatus): Effect | undefined {
+  const { attempt } = status;
+  const target = published(status);
+  if (!target || (attempt && (attempt.asOf >= target.asOf || achieves(attempt, target)))) return undefined;
+  return send(status, attempt?.revision === undefined ? 'start' : 'restart', target);
 }
 
-/** An attempt that failed can still complete, when its pods come up late and nothing has replaced it. */
-export function outcomeOf(workload: WorkloadStatus['workload'], attempt: Attempt, error?: string): Effect {
+/** The stop, removal or rollback that is due. None of these waits for a turn. */
+export function nextRetreat(status: WorkloadStatus): Effect | undefined {
+  const { target, attempt, lastGood } = status;
+  if (target && target.state !== 'running') {
+    if (attempt && attempt.asOf >= target.asOf) return undefined;
+    return send(status, target.state === 'stopped' ? 'stop' : 'removal', target);
+  }
+  if (attempt?.outcome !== 'failed' || attempt.revision === undefined) return undefined;
+  if (!lastGood || lastGood.revision === attempt.revision) return undefined;
+  return send(status, 'rollback', { ...attempt, ...lastGood });
+}
+
+export type Outcome =
+  { readonly stage: 'completed' } | { readonly stage: 'failed' | 'deferred'; readonly detail: string };
+
+/** An attempt that failed or was deferred can still complete, when its pods come up and nothing has replaced it. */
+export function outcomeOf(workload: WorkloadRef, attempt: Attempt, outcome: Outcome): Effect {
   const { action, asOf, causes, number, revision } = attempt;
   const data = { workload, asOf, causes, attempt: number, revision };
-  return error === undefined
-    ? { type: `outfall.${action}.completed.v1`, data }
-    : { type: `outfall.${action}.failed.v1`, data: { ...data, error } };
+  switch (outcome.stage) {
+    case 'completed':
+      return { type: `outfall.${action}.completed.v1`, data };
+    case 'failed':
+      return { type: `outfall.${action}.failed.v1`, data: { ...data, error: outcome.detail } };
+    case 'deferred':
+      return { type: `outfall.${action}.deferred.v1`, data: { ...data, detail: outcome.detail } };
+  }
 }
 
 /** The revisions that may yet be run. */
-export function revisionsInUse({ target, attempt, lastGood }: WorkloadStatus): string[] {
-  const revisions = [
-    target?.state === 'running' ? target.revision : undefined,
-    attempt?.revision,
-    lastGood?.revision,
-  ];
+export function revisionsInUse(status: WorkloadStatus): string[] {
+  const revisions = [published(status)?.revision, status.attempt?.revision, status.lastGood?.revision];
   return [...new Set(revisions.filter((revision) => revision !== undefined))];
 }
 
-function achieves(attempt: Attempt, target: Target & { state: 'running' }): boolean {
-  // A request that failed has had its try. Once its revision is taken back, the rollback has settled it.
+function send(
+  { workload, attempt }: WorkloadStatus,
+  action: Action,
+  { asOf, causes, revision, request }: Caused & Pick<Attempt, 'revision' | 'request'>,
+): Effect {
+  const data = { workload, asOf, causes, attempt: (attempt?.number ?? 0) + 1, revision, request };
+  return { type: `outfall.${action}.sent.v1`, data };
+}
+
+function achieves(attempt: Attempt, target: Published): boolean {
+  // A request whose restart was rolled back has had its try, so taking the bad change back restarts nothing.
   const requested =
     attempt.request === target.request || (attempt.action === 'rollback' && target.request <= attempt.asOf);
   return attempt.outcome !== 'failed' && attempt.revision === target.revision && requested;

@@ -12,11 +12,11 @@ export function movesTheTarget(status: WorkloadStatus, release: Release, inputs:
 
 export function publication(
   { workload }: WorkloadStatus,
-  { asOf, causes, request, project }: Release,
+  { asOf, causes, request, rollout, project }: Release,
   rendered: { readonly revision: string; readonly inputs: string; readonly ports: Ports },
 ): Effect {
   return {
     type: 'outfall.config.published.v1',
-    data: { workload, asOf, causes, request, project, ...rendered },
+    data: { workload, asOf, causes, request, rollout, project, ...rendered },
   };
 }

@@ -4,7 +4,7 @@ import type { Plan } from '../plan.ts';
 import type { Ports, WorkloadRef } from '../workload.ts';
 import { joinCauses } from './causes.ts';
 
-interface Caused {
+export interface Caused {
   readonly asOf: number;
   readonly causes: readonly number[];
 }
@@ -12,6 +12,7 @@ interface Caused {
 /** Inputs that may go out, and that have not been published yet. */
 export interface Release extends Caused {
   readonly explicit: boolean;
+  readonly rollout: number;
   readonly request: number;
   readonly project: Project;
 }
@@ -20,6 +21,7 @@ export interface Published extends Caused {
   readonly state: 'running';
   readonly revision: string;
   readonly inputs: string;
+  readonly rollout: number;
   readonly request: number;
   readonly project: Project;
 }
@@ -33,7 +35,7 @@ export interface Attempt extends Caused {
   readonly revision?: string;
   readonly request?: number;
   readonly sentAt: string;
-  readonly outcome?: 'completed' | 'failed';
+  readonly outcome?: 'completed' | 'failed' | 'deferred';
 }
 
 /** What a workload's effects add up to. It is all that the config and restart workers decide from. */
@@ -63,12 +65,13 @@ export function evolveStatus(
   const status = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
 
   if (effect.type === 'outfall.backends.resolved.v1') {
-    const { plan, project, release: kind, request } = effect.data;
+    const { plan, project, release: kind, request, rollout } = effect.data;
     if (!kind) return { ...status, resolved: asOf, plan };
     const unpublished = status.release;
     const release = {
       asOf,
       project,
+      rollout,
       causes: joinCauses(unpublished?.causes ?? [], causes),
       explicit: kind === 'explicit' || unpublished?.explicit === true,
       request: request ?? unpublished?.request ?? published(status)?.request ?? 0,
@@ -80,8 +83,8 @@ export function evolveStatus(
     return { ...status, resolved: asOf, target, release: undefined, failure: undefined };
   }
   if (effect.type === 'outfall.config.published.v1') {
-    const { revision, inputs, request, project, ports } = effect.data;
-    const target = { state: 'running', asOf, causes, revision, inputs, request, project } as const;
+    const { revision, inputs, request, rollout, project, ports } = effect.data;
+    const target = { state: 'running', asOf, causes, revision, inputs, request, rollout, project } as const;
     return { ...status, ports, target, release: undefined, failure: undefined };
   }
   if (atStage(effect, 'sent')) {
@@ -100,6 +103,8 @@ function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): 
   if (atStage(effect, 'failed')) {
     return { ...status, attempt: { ...attempt, outcome: 'failed' }, failure: standing ?? effect.data.error };
   }
+  if (atStage(effect, 'deferred')) return { ...status, attempt: { ...attempt, outcome: 'deferred' } };
+  if (!atStage(effect, 'completed')) return status;
   const { revision, request } = attempt;
   return {
     ...status,

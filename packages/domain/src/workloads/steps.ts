@@ -16,6 +16,7 @@ export interface Step {
   readonly causes: readonly number[];
   readonly project: Project;
   readonly plan: Plan;
+  readonly rollout: number;
   readonly release?: 'automatic' | 'explicit';
   readonly request?: number;
   readonly withdrawn?: 'stopped' | 'deleted';
@@ -33,12 +34,14 @@ const MEANING: Record<ImpactKind, Pick<Step, 'release' | 'withdrawn'>> = {
 
 export function stepsFor(organization: Organization, event: ChangeEvent): Step[] {
   const plan = event.type === 'outfall.plan.changed.v1' ? event.data.plan : organization.plan;
+  const rollout = (event.type === 'outfall.rollout.requested.v1' && event.data.rollout) || event.position;
   return impactsOf(organization, event).map((impact) => ({
     workload: refOf(organization, impact),
     asOf: event.position,
     causes: [event.position],
     project: workloadAfter(impact, event)?.project ?? {},
     plan,
+    rollout,
     request: impact.kind === 'restart' ? event.position : undefined,
     ...MEANING[impact.kind],
   }));

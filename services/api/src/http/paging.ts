@@ -13,3 +13,13 @@ export function pageBy<Item>(
   const last = after.length > limit ? after[limit - 1] : undefined;
   return { items: after.slice(0, limit), next: last === undefined ? null : nameOf(last) };
 }
+
+/** For lists that are ordered by position. `found` holds one item more than `limit` if there is a next page. */
+export function newestFirst<Item>(
+  found: readonly Item[],
+  positionOf: (item: Item) => number,
+  limit: number,
+): Page<Item> {
+  const last = found.length > limit ? found[limit - 1] : undefined;
+  return { items: found.slice(0, limit), next: last === undefined ? null : String(positionOf(last)) };
+}

@@ -2,6 +2,7 @@ import { historyQuery, pageOf } from '@outfall/contract';
 import { type Event, eventSchema } from '@outfall/domain';
 import { readHistory } from '@outfall/projections';
 import type { z } from 'zod';
+import { newestFirst } from '../http/paging.ts';
 import { route } from '../http/route.ts';
 import { scopeIdsOf } from '../scope-ids.ts';
 
@@ -18,10 +19,7 @@ export const historyRoutes = [
     async handle(call) {
       const { cursor: before, limit } = call.query;
       const events = await readHistory(call.api.db, await scopeIdsOf(call), { before, limit: limit + 1 });
-      return {
-        items: events.slice(0, limit),
-        next: events.length > limit ? String(events[limit - 1]?.position) : null,
-      };
+      return newestFirst(events, ({ position }) => position, limit);
     },
   }),
 ];

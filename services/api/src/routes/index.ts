@@ -5,6 +5,7 @@ import { databaseRoutes } from './databases.ts';
 import { deletionRoutes } from './deletions.ts';
 import { historyRoutes } from './history.ts';
 import { organizationRoutes } from './organizations.ts';
+import { rolloutRoutes } from './rollouts.ts';
 import { secretRoutes } from './secrets.ts';
 import { statusRoutes } from './status.ts';
 import { telemetryRoutes } from './telemetry.ts';
@@ -15,6 +16,7 @@ export const ROUTES: readonly Route[] = [
   ...organizationRoutes,
   ...databaseRoutes,
   ...workloadRoutes,
+  ...rolloutRoutes,
   ...deletionRoutes,
   ...secretRoutes,
   ...backendRoutes,

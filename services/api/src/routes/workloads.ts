@@ -6,7 +6,6 @@ import {
   readProjectEdit,
   refOf,
   requestRestart,
-  requestRollout,
   STANDARD_PORTS,
   startWorkload,
   stopWorkload,
@@ -14,7 +13,7 @@ import {
 } from '@outfall/domain';
 import { readStatuses } from '@outfall/projections';
 import { z } from 'zod';
-import { route, SCOPES, WORKLOADS } from '../http/route.ts';
+import { route, WORKLOADS } from '../http/route.ts';
 
 const VERBS = [
   ['start', startWorkload, 'Start it on the newest revision. A database also restarts its pending services'],
@@ -51,18 +50,6 @@ export const workloadRoutes = [
       const project = readProjectEdit({ endpoint, protocol }, call.author);
       return call.record((state) => updateProject(state, call.address, project));
     },
-  }),
-
-  route({
-    operation: 'rollout.start',
-    summary: 'Restart every workload in the scope that is pending',
-    method: 'POST',
-    on: SCOPES,
-    path: '/rollouts',
-    role: 'admin',
-    body: reasonBody,
-    answer: acceptedSchema,
-    handle: (call) => call.record((state) => requestRollout(state, call.address)),
   }),
 
   route({

@@ -1,0 +1,3 @@
+export * from './admission.ts';
+export * from './control.ts';
+export * from './rollout.ts';

@@ -1,0 +1,24 @@
+import type { EffectEvent, EffectType } from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import type { StreamRun } from './deliver.ts';
+import { type Mark, markTasks } from './tasks.ts';
+
+/**
+ * For a level-triggered worker, an effect only marks its workload, whose state the worker then rereads.
+ * Answers with whether any effect was of these types.
+ */
+export async function markForEffects(
+  trx: Db,
+  worker: string,
+  runs: readonly StreamRun[],
+  types: readonly EffectType[],
+): Promise<boolean> {
+  const marks = new Map<string, Mark>();
+  for (const { type, data } of runs.flatMap(({ events }) => events as EffectEvent[])) {
+    if (!types.includes(type)) continue;
+    const cause = Math.min(data.causes[0] ?? data.asOf, marks.get(data.workload.id)?.cause ?? Infinity);
+    marks.set(data.workload.id, { workload: data.workload, cause });
+  }
+  await markTasks(trx, worker, [...marks.values()]);
+  return marks.size > 0;
+}
