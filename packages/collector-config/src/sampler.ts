@@ -1,4 +1,3 @@
-import { filter } from './ottl.ts';
 import type { Component } from './pipeline.ts';
 
 const SLOW_MS = 1000;
@@ -8,13 +7,6 @@ const ALL_WAITING_TRACES = 8000;
 const ALL_REMEMBERED_TRACES = 50_000;
 const ALL_SECONDS_AFTER_ROOT = 16;
 const LEAST_SECONDS_AFTER_ROOT = 2;
-
-/** The latency policy counts whole milliseconds, and so does this. */
-const DECISIVE = `span.status.code == STATUS_CODE_ERROR or span.end_time_unix_nano - span.start_time_unix_nano >= ${(SLOW_MS + 1) * 1e6}`;
-
-/** A decisive span is one that failed or was slow: reason enough, by itself, to keep its trace. */
-export const DROP_DECISIVE = filter('decisive', 'traces', DECISIVE);
-export const KEEP_DECISIVE = filter('ordinary', 'traces', `not (${DECISIVE})`);
 
 /**
  * The sampler judges latency one request at a time, so spans are gathered first, for longer than the five
@@ -43,12 +35,8 @@ export function sampler(percent: number, samplerCount: number): Component {
       decision_wait: '15m',
       decision_wait_after_root_received: `${secondsAfterRoot}s`,
       num_traces: Math.floor(ALL_WAITING_TRACES / samplerCount),
-      // With no cache at all, a rejected trace would keep its place and push out one that is still running.
-      // With a real one, a late error would inherit the rejection. A cache of one does neither.
-      decision_cache: {
-        sampled_cache_size: Math.floor(ALL_REMEMBERED_TRACES / samplerCount),
-        non_sampled_cache_size: 1,
-      },
+      // Rejections are not remembered, or a late error would inherit one.
+      decision_cache: { sampled_cache_size: Math.floor(ALL_REMEMBERED_TRACES / samplerCount) },
       policies: [
         { name: 'errors', type: 'status_code', status_code: { status_codes: ['ERROR'] } },
         { name: 'slow', type: 'latency', latency: { threshold_ms: SLOW_MS } },

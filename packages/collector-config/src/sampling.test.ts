@@ -65,6 +65,7 @@ describe.skipIf(!available('collector')).concurrent('a trace at ratio 0', () => 
       );
       await sleep(1000);
     }
+    await until(async () => (await seenBySampler(pod)) === 3 * 3001);
     await send(pod.url, 'traces', [span({ traceId, spanId: rootId, name: 'root', durationMs: 300_000 })]);
     await pod.stop();
 

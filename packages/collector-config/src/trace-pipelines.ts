@@ -3,7 +3,7 @@ import { BATCH, type Intake } from './intake.ts';
 import { MASKING } from './masking.ts';
 import { forward, type Pipeline } from './pipeline.ts';
 import { HIDE_REMOTE_FLAG, HIDE_REMOTE_PARENT, RESTORE_REMOTE_PARENT } from './remote-parent.ts';
-import { DROP_DECISIVE, GROUPING, KEEP_DECISIVE, percentage, sampler } from './sampler.ts';
+import { GROUPING, percentage, sampler } from './sampler.ts';
 
 const TO_GROUPING = forward('grouping');
 const TO_SAMPLERS = forward('samplers');
@@ -24,10 +24,7 @@ export function tracePipelines(
   return [{ ...entry, exporters: [...entry.exporters, TO_GROUPING] }, ...samplingPipelines(sampled)];
 }
 
-/**
- * A sampler forgets, and can be wrong that a trace has ended. So the spans that failed or were slow go
- * around the samplers, where nothing can lose them, and the samplers deliver the rest of their traces.
- */
+/** A sampler emits one request per trace, so a burst would overflow the queues without a second batch. */
 function samplingPipelines(destinations: readonly Destination[]): Pipeline[] {
   const byPercent = groupDestinations(destinations, ({ samplingRatio }) => percentage(samplingRatio));
   return [
@@ -37,17 +34,11 @@ function samplingPipelines(destinations: readonly Destination[]): Pipeline[] {
       processors: [HIDE_REMOTE_FLAG, GROUPING, HIDE_REMOTE_PARENT],
       exporters: [TO_SAMPLERS],
     },
-    {
-      id: 'traces/decisive',
-      receiver: TO_SAMPLERS,
-      processors: [KEEP_DECISIVE, RESTORE_REMOTE_PARENT, BATCH],
-      exporters: exportersOf(destinations),
-    },
     ...[...byPercent].map(
       ([percent, group]): Pipeline => ({
         id: `traces/${percent}`,
         receiver: TO_SAMPLERS,
-        processors: [sampler(percent, byPercent.size), DROP_DECISIVE, RESTORE_REMOTE_PARENT, BATCH],
+        processors: [sampler(percent, byPercent.size), RESTORE_REMOTE_PARENT, BATCH],
         exporters: exportersOf(group),
       }),
     ),
