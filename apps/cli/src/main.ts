@@ -1,7 +1,15 @@
 #!/usr/bin/env node
-import { parseArgs } from 'node:util';
-import { serve } from './serve/serve.ts';
-import { SERVICE_NAMES, type ServiceName } from './serve/service-names.ts';
+import { readFileSync } from 'node:fs';
+import { exitStatusOf } from './failure.ts';
+import { createProgram } from './program.ts';
+import { ignoreClosedPipes } from './terminal/output.ts';
 
-const { values } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
-await serve({ only: (values.only?.split(',') as ServiceName[]) ?? SERVICE_NAMES, installCollector: false });
+// This file runs as dist/outfall.js.
+const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+
+ignoreClosedPipes();
+try {
+  await createProgram(version).parseAsync();
+} catch (error) {
+  process.exitCode = exitStatusOf(error);
+}

@@ -2,7 +2,6 @@ import { readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { formatUri, parseUri, Refusal } from '@outfall/domain';
 import { parse, TomlError } from 'smol-toml';
-import { z } from 'zod';
 import { readText } from './text.ts';
 
 export interface ProjectDatabase {
@@ -17,15 +16,8 @@ export interface ProjectFile {
   readonly databases: readonly ProjectDatabase[];
 }
 
-const Entry = z.object({
-  name: z.string().optional(),
-  db_exporter_otlp_endpoint: z.string().optional(),
-  db_exporter_otlp_protocol: z.string().optional(),
-});
-/** With single brackets the entry is a table, not a list of them, and means the same. */
-const Section = z.object({
-  database: z.preprocess((entries) => [entries ?? []].flat(), z.array(Entry)).default([]),
-});
+const FIELDS = ['name', 'db_exporter_otlp_endpoint', 'db_exporter_otlp_protocol'] as const;
+type Entry = Partial<Record<(typeof FIELDS)[number], string>>;
 
 /** The nearest project at or above a folder. A pyproject.toml counts only with a `[tool.pixeltable]` section. */
 export function findProject(startDirectory: string): ProjectFile | undefined {
@@ -52,15 +44,9 @@ function readToml(path: string): Record<string, unknown> | undefined {
 }
 
 function readSection(path: string, section: unknown): ProjectFile {
-  const parsed = Section.safeParse(section);
-  if (!parsed.success) {
-    const field = parsed.error.issues[0]?.path[2];
-    const cause = field
-      ? `${String(field)} must be text in quotes`
-      : 'each database needs a [[pixeltable.database]] table';
-    throw new Refusal('invalid', `${path}: ${cause}.`);
-  }
-  const databases = parsed.data.database.flatMap((entry) => readEntry(path, entry));
+  // With single brackets the entry is a table, not a list of them, and means the same.
+  const entries = [checkTable(path, section).database ?? []].flat();
+  const databases = entries.flatMap((entry) => readEntry(path, checkEntry(path, entry)));
   const repeated = databases.find(
     ({ uri }, index) => databases.findIndex((other) => other.uri === uri) < index,
   );
@@ -68,7 +54,20 @@ function readSection(path: string, section: unknown): ProjectFile {
   return { path, databases };
 }
 
-function readEntry(path: string, entry: z.infer<typeof Entry>): ProjectDatabase[] {
+function checkTable(path: string, value: unknown): Record<string, unknown> {
+  if (typeof value === 'object' && !Array.isArray(value) && !(value instanceof Date)) return { ...value };
+  throw new Refusal('invalid', `${path}: each database needs a [[pixeltable.database]] table.`);
+}
+
+/** Checked by hand, because loading the schema library would double the time of a command. */
+function checkEntry(path: string, value: unknown): Entry {
+  const entry = checkTable(path, value);
+  const wrong = FIELDS.find((field) => entry[field] !== undefined && typeof entry[field] !== 'string');
+  if (wrong) throw new Refusal('invalid', `${path}: ${wrong} must be text in quotes.`);
+  return entry;
+}
+
+function readEntry(path: string, entry: Entry): ProjectDatabase[] {
   const { name = '', db_exporter_otlp_endpoint: endpoint, db_exporter_otlp_protocol: protocol } = entry;
   // An entry that is not named by a URI describes the developer's local database.
   if (!/[:/]/.test(name)) return [];

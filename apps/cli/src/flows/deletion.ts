@@ -1,0 +1,54 @@
+import type { Deletion, OutfallClient } from '@outfall/client';
+import { parseUri } from '@outfall/domain';
+import type { CliCommand } from '../cli-command.ts';
+import { UsageError } from '../failure.ts';
+import { print, tell } from '../terminal/output.ts';
+import { ask, cancelled, isInteractive } from '../terminal/prompt.ts';
+import { count, listOf } from '../terminal/wording.ts';
+import { printAccepted, type WriteFlags, withReason } from './change.ts';
+
+export interface DeletionFlags extends WriteFlags {
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
+
+export function withYes(command: CliCommand): CliCommand {
+  return command.option('-y, --yes', 'do not ask first');
+}
+
+export function withDeletionFlags(command: CliCommand): CliCommand {
+  return withYes(withReason(command).option('--dry-run', 'print what would go, and delete nothing'));
+}
+
+export async function deleteAfterAsking(
+  client: OutfallClient,
+  uri: string,
+  flags: DeletionFlags,
+): Promise<void> {
+  if (flags.dryRun || !flags.yes) {
+    const plan = await client.delete(uri, { dryRun: true });
+    if (flags.dryRun) return print(flags, plan, () => consequences(uri, plan));
+    tell(...consequences(uri, plan));
+    await askForName(uri);
+  }
+  printAccepted(flags, await client.delete(uri, { reason: flags.reason }), `Deleted ${uri}`);
+}
+
+async function askForName(uri: string): Promise<void> {
+  if (!isInteractive())
+    throw new UsageError('Nothing was deleted. There is no terminal to ask on, so add --yes.');
+  const { organization, database, service } = parseUri(uri);
+  const name = service ?? database ?? organization;
+  const answer = (await ask(`Type ${name} to delete it`)).toLowerCase();
+  if (answer !== name && answer !== uri) throw cancelled();
+}
+
+function consequences(uri: string, { workloads, keys, tokens }: Deletion): string[] {
+  const named = workloads.length > 0 ? `, with stored telemetry: ${listOf(workloads)}` : '';
+  return [
+    `Deleting ${uri} cannot be undone. Its history stays. It would:`,
+    `  remove ${count(workloads.length, 'workload')}${named}`,
+    `  erase the values of ${count(keys, 'key')}`,
+    `  end ${count(tokens, 'token')}`,
+  ];
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Page } from '@outfall/contract';
+import { exchange, type Incoming, type Outgoing } from './exchange.ts';
+import { OutfallError } from './outfall-error.ts';
+import { readAnswer } from './read-answer.ts';
+
+const FIRST_PAUSE_MS = 200;
+const MAX_BODY_BYTES = 2 ** 20;
+/** A proxy answers 502 or 504 for a connection that it lost. */
+const PASSING_STATUSES = [429, 502, 503, 504];
+const LOST = ['ECONNRESET', 'EPIPE', 'ECONNABORTED'];
+
+export interface ConnectionOptions {
+  readonly url: string;
+  readonly token: string;
+  /** For one call, its retries included. By default 30 s. */
+  readonly timeoutMs?: number;
+  /** How often a call is repeated after a 429, a 503 or a lost connection. By default 4. */
+  readonly retries?: number;
+}
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+export interface Call {
+  readonly query?: Query;
+  readonly body?: object;
+  readonly ifVersion?: number;
+  /** Shortens the connection's own deadline. */
+  readonly timeoutMs?: number;
+}
+
+/** One spelling for each server, so that two URLs can be compared. */
+export function readServerUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new OutfallError(
+      'invalid',
+      "The server's URL must start with http:// or https://, and hold no password or query.",
+    );
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+/** Authenticates, retries and pages. It knows no route. */
+export class Connection {
+  readonly url: string;
+  readonly #token: string;
+  readonly #timeoutMs: number;
+  readonly #retries: number;
+
+  constructor({ url, token, timeoutMs = 30_000, retries = 4 }: ConnectionOptions) {
+    this.url = readServerUrl(url);
+    this.#token = token.trim();
+    this.#timeoutMs = timeoutMs;
+    this.#retries = retries;
+    if (!/^\P{Cc}+$/u.test(this.#token)) {
+      throw new OutfallError('invalid', 'The token must be one line of text. Copy it again, on its own.');
+    }
+  }
+
+  async send<Answer>(method: string, path: string, call: Call = {}): Promise<Answer> {
+    const timeoutMs = Math.min(this.#timeoutMs, call.timeoutMs ?? Infinity);
+    const deadline = performance.now() + timeoutMs;
+    const request = this.#request(method, path, call, AbortSignal.timeout(timeoutMs));
+
+    for (let attempt = 0; ; attempt++) {
+      const outcome = await exchange(request).catch((error: NodeJS.ErrnoException) => error);
+      const pauseMs = attempt < this.#retries ? pauseAfter(outcome, attempt) : Infinity;
+      if (performance.now() + pauseMs < deadline) await sleep(pauseMs);
+      else if (outcome instanceof Error) throw this.#unanswered(outcome, request, attempt, timeoutMs);
+      else return readAnswer(outcome, this.url) as Answer;
+    }
+  }
+
+  async *list<Item>(path: string, query: Query = {}): AsyncGenerator<Item> {
+    let cursor = query.cursor;
+    do {
+      const page: Page<Item> = await this.send('GET', path, { query: { ...query, cursor } });
+      yield* page.items;
+      cursor = page.next ?? undefined;
+    } while (cursor !== undefined);
+  }
+
+  /** Built once for all attempts, so that they share one Idempotency-Key and a write happens once. */
+  #request(method: string, path: string, call: Call, signal: AbortSignal): Outgoing {
+    const url = new URL(this.url + path);
+    for (const [name, value] of Object.entries(call.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const body = call.body && Buffer.from(JSON.stringify(call.body));
+    if (body && body.length > MAX_BODY_BYTES) {
+      // The server hangs up on such a body, which would look like a lost connection.
+      throw new OutfallError('too_large', 'A request body has at most 1 MiB.');
+    }
+    const headers = {
+      authorization: `Bearer ${Buffer.from(this.#token).toString('latin1')}`,
+      ...(method !== 'GET' && { 'idempotency-key': crypto.randomUUID() }),
+      ...(call.ifVersion !== undefined && { 'if-match': `"${call.ifVersion}"` }),
+      ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
+    };
+    return { url, method, headers, body, signal };
+  }
+
+  #unanswered(
+    { code = 'no reason given' }: NodeJS.ErrnoException,
+    { method, signal }: Outgoing,
+    attempt: number,
+    timeoutMs: number,
+  ): OutfallError {
+    const doubt = method === 'GET' ? '' : ' The change may or may not have been stored: the history tells.';
+    if (signal.aborted) {
+      return new OutfallError(
+        'timed_out',
+        `${this.url} did not answer within ${timeoutMs / 1000} s.${doubt}`,
+      );
+    }
+    return attempt > 0 || LOST.includes(code)
+      ? new OutfallError('connection_lost', `The connection to ${this.url} was lost (${code}).${doubt}`)
+      : new OutfallError('unreachable', `Cannot reach Outfall at ${this.url} (${code}).`);
+  }
+}
+
+/** Infinite where repeating would not help. A server that was never there is reported at once. */
+function pauseAfter(outcome: Incoming | NodeJS.ErrnoException, attempt: number): number {
+  const backoffMs = FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random() / 2);
+  if (outcome instanceof Error)
+    return attempt > 0 || LOST.includes(outcome.code ?? '') ? backoffMs : Infinity;
+  if (!PASSING_STATUSES.includes(outcome.status)) return Infinity;
+  return Math.max(backoffMs, Number(outcome.headers['retry-after']) * 1000 || 0);
+}

@@ -1,0 +1,34 @@
+export type {
+  LogRecord,
+  Span,
+} from '@outfall/builtin-backend';
+export type {
+  Accepted,
+  BackendRemoved,
+  BackendTest,
+  CallerView,
+  Created,
+  CreateOrganization,
+  CreateToken,
+  DatabaseSummary,
+  DatabaseView,
+  Deletion,
+  OrganizationView,
+  ProjectUpdate,
+  Saved,
+  SecretView,
+  Status,
+  TelemetryPage,
+  TestBackend,
+  TokenCreated,
+  TokenView,
+  WorkloadDeliveries,
+  WorkloadView,
+} from '@outfall/contract';
+export type { BackendView, Event, Provider } from '@outfall/domain';
+export { collect } from './collect.ts';
+export { type ConnectionOptions, readServerUrl } from './connection.ts';
+export type * from './options.ts';
+export { OutfallClient } from './outfall-client.ts';
+export { type ErrorCode, OutfallError } from './outfall-error.ts';
+export { type Applied, type WaitOptions, waitUntilApplied } from './wait-until-applied.ts';

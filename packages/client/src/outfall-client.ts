@@ -1,0 +1,191 @@
+import type { LogRecord, Span } from '@outfall/builtin-backend';
+import type * as Api from '@outfall/contract';
+import type { BackendView, Event, Plan, Provider } from '@outfall/domain';
+import { Connection, type ConnectionOptions } from './connection.ts';
+import type {
+  BackendForm,
+  DeleteOptions,
+  HistoryOptions,
+  SaveOptions,
+  SecretsEdit,
+  TelemetryOptions,
+  WriteOptions,
+} from './options.ts';
+import { pathOf, segment } from './paths.ts';
+
+/**
+ * One method for each route. A `scope` is the URI of an organization or a database, and a `workload` that of a
+ * database or a service. Listings fetch their pages as they are read.
+ */
+export class OutfallClient {
+  readonly #http: Connection;
+
+  constructor(options: ConnectionOptions) {
+    this.#http = new Connection(options);
+  }
+
+  get url(): string {
+    return this.#http.url;
+  }
+
+  async createOrganization(organization: Api.CreateOrganization): Promise<Api.Created> {
+    return this.#http.send('POST', '/v1/orgs', { body: organization });
+  }
+
+  organizations(): AsyncIterable<Api.OrganizationView> {
+    return this.#http.list('/v1/orgs');
+  }
+
+  async organization(uri: string): Promise<Api.OrganizationView> {
+    return this.#http.send('GET', pathOf(uri));
+  }
+
+  setPlan(organization: string, plan: Plan, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('PUT', organization, '/plan', { plan }, options);
+  }
+
+  createDatabase(organization: string, name: string, options?: WriteOptions): Promise<Api.Created> {
+    return this.#write('POST', organization, '/dbs', { name }, options);
+  }
+
+  databases(organization: string): AsyncIterable<Api.DatabaseSummary> {
+    return this.#http.list(`${pathOf(organization)}/dbs`);
+  }
+
+  async database(uri: string): Promise<Api.DatabaseView> {
+    return this.#http.send('GET', pathOf(uri));
+  }
+
+  createService(database: string, name: string, options?: WriteOptions): Promise<Api.Created> {
+    return this.#write('POST', database, '/services', { name }, options);
+  }
+
+  services(database: string): AsyncIterable<Api.WorkloadView> {
+    return this.#http.list(`${pathOf(database)}/services`);
+  }
+
+  async service(uri: string): Promise<Api.WorkloadView> {
+    return this.#http.send('GET', pathOf(uri));
+  }
+
+  /** Deletes whichever the URI names: an organization, a database or a service. */
+  delete(uri: string, options?: DeleteOptions): Promise<Api.Deletion> {
+    return this.#write('DELETE', uri, '', {}, options);
+  }
+
+  start(workload: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', workload, '/start', {}, options);
+  }
+
+  stop(workload: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', workload, '/stop', {}, options);
+  }
+
+  restart(workload: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', workload, '/restart', {}, options);
+  }
+
+  /** What is left out of `project` is cleared. */
+  update(workload: string, project: Api.ProjectUpdate, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('PUT', workload, '/project', project, options);
+  }
+
+  startRollout(scope: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', scope, '/rollouts', {}, options);
+  }
+
+  /** The collector config that it would start with, credentials masked. */
+  async config(workload: string): Promise<Record<string, unknown>> {
+    return this.#http.send('GET', `${pathOf(workload)}/config`);
+  }
+
+  saveSecrets(scope: string, edit: SecretsEdit, options?: SaveOptions): Promise<Api.Saved> {
+    return this.#write('PATCH', scope, '/secrets', edit, options);
+  }
+
+  secrets(scope: string): AsyncIterable<Api.SecretView> {
+    return this.#http.list(`${pathOf(scope)}/secrets`);
+  }
+
+  backends(uri: string): AsyncIterable<BackendView> {
+    return this.#http.list(`${pathOf(uri)}/backends`);
+  }
+
+  async addBackend(
+    scope: string,
+    name: string,
+    form: BackendForm,
+    options?: SaveOptions,
+  ): Promise<Api.Saved> {
+    return this.#write('PUT', scope, backendPath(name), form, options);
+  }
+
+  async removeBackend(scope: string, name: string, options?: SaveOptions): Promise<Api.BackendRemoved> {
+    return this.#write('DELETE', scope, backendPath(name), {}, options);
+  }
+
+  /** Tests the saved settings, with `unsaved` on top of them. */
+  async testBackend(scope: string, name: string, unsaved?: Api.TestBackend): Promise<Api.BackendTest> {
+    return this.#write('POST', scope, `${backendPath(name)}/test`, unsaved ?? {});
+  }
+
+  deliveries(scope: string): AsyncIterable<Api.WorkloadDeliveries> {
+    // Each item costs the server a question to a pod, so a small page keeps within the deadline.
+    return this.#http.list(`${pathOf(scope)}/deliveries`, { limit: 100 });
+  }
+
+  providers(): AsyncIterable<Provider> {
+    return this.#http.list('/v1/providers');
+  }
+
+  async spans(workload: string, options?: TelemetryOptions): Promise<Api.TelemetryPage<Span>> {
+    return this.#http.send('GET', `${pathOf(workload)}/spans`, { query: { ...options } });
+  }
+
+  async logs(workload: string, options?: TelemetryOptions): Promise<Api.TelemetryPage<LogRecord>> {
+    return this.#http.send('GET', `${pathOf(workload)}/logs`, { query: { ...options } });
+  }
+
+  /** Newest first. `pxt://` is the whole fleet. */
+  history(scope: string, { before, pageSize }: HistoryOptions = {}): AsyncIterable<Event> {
+    return this.#http.list(`${pathOf(scope)}/events`, { cursor: before, limit: pageSize });
+  }
+
+  async createToken(token: Api.CreateToken): Promise<Api.TokenCreated> {
+    return this.#http.send('POST', '/v1/tokens', { body: token });
+  }
+
+  /** By default, all that this token covers. */
+  tokens(scope?: string): AsyncIterable<Api.TokenView> {
+    return this.#http.list('/v1/tokens', { scope });
+  }
+
+  async revokeToken(id: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('DELETE', 'pxt://', `/tokens/${segment("A token's id", id)}`, {}, options);
+  }
+
+  /** What this token may do. */
+  async me(): Promise<Api.CallerView> {
+    return this.#http.send('GET', '/v1/me');
+  }
+
+  /** By default, of all that this token covers. */
+  async status(scope = 'pxt://', { timeoutMs }: { timeoutMs?: number } = {}): Promise<Api.Status> {
+    return this.#http.send('GET', `${pathOf(scope)}/status`, { timeoutMs });
+  }
+
+  async #write<Answer>(
+    method: string,
+    uri: string,
+    suffix: string,
+    fields: object,
+    { reason, apply, dryRun, ifVersion }: SaveOptions = {},
+  ): Promise<Answer> {
+    const body = { reason, apply, ...fields };
+    return this.#http.send(method, pathOf(uri) + suffix, { query: { dryRun }, body, ifVersion });
+  }
+}
+
+function backendPath(name: string): string {
+  return `/backends/${segment("A backend's name", name)}`;
+}

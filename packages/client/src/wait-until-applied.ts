@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Status } from '@outfall/contract';
+import { formatUri } from '@outfall/domain';
+import type { OutfallClient } from './outfall-client.ts';
+import { type ErrorCode, OutfallError } from './outfall-error.ts';
+import { addressOf } from './paths.ts';
+
+const MAX_PAUSE_MS = 500;
+const MIN_REQUEST_MS = 2000;
+const OUTAGES: readonly ErrorCode[] = ['unreachable', 'connection_lost', 'timed_out', 'unavailable'];
+
+export interface WaitOptions {
+  /** By default, all that the token covers. */
+  readonly uri?: string;
+  /** One command's. Failures from before it then do not count. By default, everything accepted so far. */
+  readonly position?: number;
+  /** By default 15 minutes, which outlasts the server's own deadline for a restart. */
+  readonly timeoutMs?: number;
+  /** Called with each status that falls short. */
+  onProgress?(status: Status): void;
+}
+
+export interface Applied {
+  /** What was waited for. */
+  readonly position: number;
+  /** False if the time ran out first. */
+  readonly applied: boolean;
+  readonly failures: Status['failures'];
+}
+
+/** Later commands do not prolong the wait, and a server that has answered once may restart during it. */
+export async function waitUntilApplied(client: OutfallClient, options: WaitOptions = {}): Promise<Applied> {
+  const { uri = 'pxt://', position: own, timeoutMs = 900_000, onProgress } = options;
+  const address = addressOf(uri);
+  const scope = formatUri({ ...address, service: undefined });
+  const deadline = performance.now() + timeoutMs;
+  const leftMs = (): number => Math.ceil(deadline - performance.now());
+  const read = (): Promise<Status> => client.status(scope, { timeoutMs: Math.max(leftMs(), MIN_REQUEST_MS) });
+
+  let status = await read();
+  // A command that changed nothing answers with its organization's position, which a database may never reach.
+  const position = Math.min(status.head, own ?? Infinity);
+  for (let round = 0; status.applied < position && leftMs() > 0; round++) {
+    onProgress?.(status);
+    await sleep(Math.min(10 * 1.5 ** round, MAX_PAUSE_MS, leftMs()));
+    status = (await read().catch(unlessOutage)) ?? status;
+  }
+
+  const failures = status.failures.filter(
+    (failure) =>
+      failure.position >= (own ?? 0) && (!address.service || failure.subject === formatUri(address)),
+  );
+  return { position, applied: status.applied >= position, failures };
+}
+
+function unlessOutage(error: unknown): undefined {
+  if (error instanceof OutfallError && (OUTAGES.includes(error.code) || (error.status ?? 0) > 500)) return;
+  throw error;
+}
