@@ -14,6 +14,8 @@ import { ROUTES } from './routes/index.ts';
 
 export { MAX_BODY_BYTES } from './http/json-body.ts';
 export { sendProblem } from './http/problems.ts';
+export { PREFIXES } from './http/route.ts';
+export { ROUTES } from './routes/index.ts';
 
 const EXPIRY_INTERVAL_MS = 3_600_000;
 
