@@ -1,4 +1,5 @@
 import { CliCommand } from './cli-command.ts';
+import { addBackendCommands } from './commands/backend.ts';
 import { addDbCommands } from './commands/db.ts';
 import { addHistoryCommand } from './commands/history.ts';
 import { addLoginCommands } from './commands/login.ts';
@@ -9,6 +10,7 @@ import { addServerCommands } from './commands/server.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addStatusCommands } from './commands/status.ts';
 import { addTokenCommands } from './commands/token.ts';
+import { addWebhookCommands } from './commands/webhook.ts';
 
 /** In the order of the help. Every command loads them all, so whatever is slow to load is imported on use. */
 const GROUPS = [
@@ -16,8 +18,10 @@ const GROUPS = [
   addDbCommands,
   addServiceCommands,
   addSecretCommands,
+  addBackendCommands,
   addHistoryCommand,
   addRolloutCommands,
+  addWebhookCommands,
   addTokenCommands,
   addStatusCommands,
   addLoginCommands,

@@ -1,10 +1,13 @@
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@outfall/contract';
-import { exchange, type Incoming, type Outgoing } from './exchange.ts';
+import { exchange, type Incoming, type Outgoing, open } from './exchange.ts';
 import { OutfallError } from './outfall-error.ts';
 import { readAnswer } from './read-answer.ts';
 
 const FIRST_PAUSE_MS = 200;
+/** Three of a stream's heartbeats. */
+const MAX_SILENCE_MS = 45_000;
 const MAX_BODY_BYTES = 2 ** 20;
 /** A proxy answers 502 or 504 for a connection that it lost. */
 const PASSING_STATUSES = [429, 502, 503, 504];
@@ -79,6 +82,11 @@ export class Connection {
       yield* page.items;
       cursor = page.next ?? undefined;
     } while (cursor !== undefined);
+  }
+
+  /** For an answer that has no end, and so no deadline. It is never repeated. */
+  open(path: string, query: Query, signal = new AbortController().signal): Promise<IncomingMessage> {
+    return open(this.#request('GET', path, { query }, signal), MAX_SILENCE_MS);
   }
 
   /** Built once for all attempts, so that they share one Idempotency-Key and a write happens once. */

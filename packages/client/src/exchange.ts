@@ -16,10 +16,20 @@ export interface Incoming {
 }
 
 /** One request and its whole answer. Node's `fetch` takes longer to start than a CLI command takes without it. */
-export async function exchange({ url, body, ...options }: Outgoing): Promise<Incoming> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(url, options, resolve).on('error', reject).end(body);
-  });
+export async function exchange(outgoing: Outgoing): Promise<Incoming> {
+  const response = await open(outgoing);
   return { status: response.statusCode ?? 0, headers: response.headers, body: await text(response) };
+}
+
+/** Answers once the headers have come. With `silenceMs`, a connection that is quiet for so long is dropped. */
+export async function open(
+  { url, body, ...options }: Outgoing,
+  silenceMs?: number,
+): Promise<IncomingMessage> {
+  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  return new Promise((resolve, reject) => {
+    const sent = request(url, { ...options, timeout: silenceMs }, resolve).on('error', reject);
+    if (silenceMs) sent.on('timeout', () => sent.destroy());
+    sent.end(body);
+  });
 }

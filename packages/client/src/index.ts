@@ -4,6 +4,7 @@ export type {
 } from '@outfall/builtin-backend';
 export type {
   Accepted,
+  AddWebhook,
   BackendRemoved,
   BackendTest,
   CallerView,
@@ -22,12 +23,21 @@ export type {
   TestBackend,
   TokenCreated,
   TokenView,
+  WebhookAdded,
+  WebhookView,
   WorkloadDeliveries,
   WorkloadView,
 } from '@outfall/contract';
 export type { BackendView, Event, Provider } from '@outfall/domain';
 export { collect } from './collect.ts';
 export { type ConnectionOptions, readServerUrl } from './connection.ts';
+export {
+  type EventFilters,
+  type FollowOptions,
+  isPassing,
+  type StreamMessage,
+  type StreamOptions,
+} from './event-stream.ts';
 export type * from './options.ts';
 export { OutfallClient } from './outfall-client.ts';
 export { type ErrorCode, OutfallError } from './outfall-error.ts';

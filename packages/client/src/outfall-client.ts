@@ -2,6 +2,13 @@ import type { LogRecord, Span } from '@outfall/builtin-backend';
 import type * as Api from '@outfall/contract';
 import type { BackendView, Event, Plan, Provider } from '@outfall/domain';
 import { Connection, type ConnectionOptions } from './connection.ts';
+import {
+  type FollowOptions,
+  followEvents,
+  type StreamMessage,
+  type StreamOptions,
+  streamEvents,
+} from './event-stream.ts';
 import type {
   BackendForm,
   DeleteOptions,
@@ -149,6 +156,43 @@ export class OutfallClient {
   /** Newest first. `pxt://` is the whole fleet. */
   history(scope: string, { before, pageSize }: HistoryOptions = {}): AsyncIterable<Event> {
     return this.#http.list(`${pathOf(scope)}/events`, { cursor: before, limit: pageSize });
+  }
+
+  /** Oldest first, on one connection. `follow` also outlasts a break. */
+  stream(scope: string, options: StreamOptions = {}): AsyncIterable<StreamMessage> {
+    return streamEvents(this.#http, scope, options);
+  }
+
+  follow(scope: string, options: FollowOptions = {}): AsyncIterable<StreamMessage> {
+    return followEvents(this.#http, scope, options);
+  }
+
+  addWebhook(scope: string, webhook: Api.AddWebhook): Promise<Api.WebhookAdded> {
+    return this.#write('POST', scope, '/webhooks', webhook);
+  }
+
+  webhooks(scope: string): AsyncIterable<Api.WebhookView> {
+    return this.#http.list(`${pathOf(scope)}/webhooks`);
+  }
+
+  async removeWebhook(scope: string, id: string, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('DELETE', scope, `/webhooks/${segment("A webhook's id", id)}`, {}, options);
+  }
+
+  /** It goes on with the events after the position `after`, be that earlier or later. */
+  async replayWebhook(
+    scope: string,
+    id: string,
+    after: number,
+    options?: WriteOptions,
+  ): Promise<Api.Accepted> {
+    return this.#write(
+      'POST',
+      scope,
+      `/webhooks/${segment("A webhook's id", id)}/replay`,
+      { after },
+      options,
+    );
   }
 
   async createToken(token: Api.CreateToken): Promise<Api.TokenCreated> {

@@ -81,3 +81,10 @@ export async function leadingUri(
   if (words.some(isUri)) throw new UsageError('Give one URI, before the other arguments.');
   return [await uriOrDefault(given, kinds), ...words];
 }
+
+/** For `[uri] [name]`, where either may be left out. */
+export async function scopeAndName(first?: string, second?: string): Promise<[scope: string, name?: string]> {
+  const [scope, name, extra] = await leadingUri([first, second]);
+  if (extra !== undefined) throw new UsageError('Give one name. A URI before it starts with pxt://.');
+  return [scope, name];
+}

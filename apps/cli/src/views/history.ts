@@ -65,6 +65,12 @@ function changeOf(event: ChangeEvent): string {
       return `created the ${data.token.role} token "${data.token.name}" for ${subject}`;
     case 'outfall.token.revoked.v1':
       return `revoked the token "${data.token.name}" of ${subject}`;
+    case 'outfall.webhook.added.v1':
+      return `added the webhook ${data.webhook.id} from ${subject} to ${data.webhook.origin}`;
+    case 'outfall.webhook.replayed.v1':
+      return `set the webhook ${data.webhook.id} of ${subject} to go on after ${data.after}`;
+    case 'outfall.webhook.removed.v1':
+      return `removed the webhook ${data.webhook.id} from ${subject} to ${data.webhook.origin}`;
     case 'outfall.access.denied.v1':
       return `was denied ${data.operation} on ${data.target}`;
     default:
