@@ -2,6 +2,7 @@ import { type Migration, Migrator } from 'kysely';
 import * as log from './001-log.ts';
 import * as consumers from './002-consumers.ts';
 import * as projections from './003-projections.ts';
+import * as webhooks from './004-webhooks.ts';
 import type { Db } from './schema.ts';
 
 export type { Db, Schema } from './schema.ts';
@@ -10,6 +11,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '001-log': log,
   '002-consumers': consumers,
   '003-projections': projections,
+  '004-webhooks': webhooks,
 };
 
 /** Safe when several processes start at once. Answers with the names of the migrations that it ran. */

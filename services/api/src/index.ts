@@ -1,16 +1,19 @@
 import rateLimit from '@fastify/rate-limit';
 import { Refusal } from '@outfall/domain';
-import { type Host, type Service, startLoop } from '@outfall/service-host';
+import { type Host, type Service, startLoop, together } from '@outfall/service-host';
 import type { FastifyInstance } from 'fastify';
 import { expireAnswers } from './commands/answers.ts';
 import { type ApiOptions, createApi } from './context.ts';
+import { serveAsyncApi } from './http/asyncapi.ts';
 import { parseJsonBodies } from './http/json-body.ts';
 import { mountRoutes } from './http/mount.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { sendProblem } from './http/problems.ts';
 import { useSchemas } from './http/validation.ts';
 import { measureBacklogs, measureRequests } from './metrics.ts';
+import { eventStreamRoute } from './routes/event-stream.ts';
 import { ROUTES } from './routes/index.ts';
+import { startEventStreams } from './streams/event-streams.ts';
 
 export { MAX_BODY_BYTES } from './http/json-body.ts';
 export { sendProblem } from './http/problems.ts';
@@ -24,6 +27,7 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   const api = createApi(host, options);
   await app.register(rateLimit, { global: false });
   await serveOpenApi(app);
+  serveAsyncApi(app);
   useSchemas(app);
   parseJsonBodies(app);
   app.setErrorHandler(sendProblem);
@@ -32,10 +36,12 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   });
   measureRequests(app, host);
   measureBacklogs(host);
-  mountRoutes(app, api, ROUTES);
+  const streams = startEventStreams(host, app);
+  mountRoutes(app, api, [...ROUTES, eventStreamRoute(streams)]);
 
-  return startLoop('expire', host.logger, async () => {
+  const expiry = startLoop('expire', host.logger, async () => {
     await expireAnswers(host.db);
     return EXPIRY_INTERVAL_MS;
   });
+  return together(streams, expiry);
 }

@@ -31,13 +31,22 @@ export function evolve(state: State, change: Change, version: number): State {
     }
     case 'outfall.token.revoked.v1':
       return { ...state, tokens: state.tokens.delete(data.token.id) };
+    case 'outfall.webhook.added.v1': {
+      const { webhook, databaseId, database } = data;
+      return { ...state, webhooks: state.webhooks.set(webhook.id, { ...webhook, databaseId, database }) };
+    }
+    case 'outfall.webhook.removed.v1':
+      return { ...state, webhooks: state.webhooks.delete(data.webhook.id) };
     default: {
       if (!state.organization) return state;
-      const tokens =
-        type === 'outfall.database.deleted.v1'
-          ? state.tokens.filter(({ databaseId }) => databaseId !== data.databaseId)
-          : state.tokens;
-      return { tokens, organization: evolveOrganization(state.organization, change, version) };
+      const organization = evolveOrganization(state.organization, change, version);
+      if (type !== 'outfall.database.deleted.v1') return { ...state, organization };
+      const outlives = ({ databaseId }: { databaseId?: string }): boolean => databaseId !== data.databaseId;
+      return {
+        organization,
+        tokens: state.tokens.filter(outlives),
+        webhooks: state.webhooks.filter(outlives),
+      };
     }
   }
 }
@@ -67,6 +76,7 @@ export function workloadAfter({ workload, kind }: Impact, { type, data }: Change
   const updated = type === 'outfall.project.updated.v1' ? { ...workload, project: data.project } : workload;
   switch (kind) {
     case 'resolve':
+    case 'scrub':
     case 'release':
       return updated;
     case 'hold':

@@ -1,10 +1,11 @@
 import { Map as PersistentMap } from 'immutable';
 import type { Token } from '../access/token.ts';
 import type { Entry } from '../entry.ts';
+import type { Webhook } from '../events/webhook.ts';
 import type { Database, Organization, Scope, State } from './state.ts';
 
 /** Raise it when `State` or `evolve` changes. Snapshots of another format are ignored, and made anew. */
-export const SNAPSHOT_FORMAT = 1;
+export const SNAPSHOT_FORMAT = 2;
 
 type Plain<S extends Scope> = Omit<S, 'secrets' | 'databases'> & { readonly secrets: [string, Entry][] };
 
@@ -12,9 +13,10 @@ export interface Snapshot {
   readonly organization?: Plain<Organization> & { readonly databases: Plain<Database>[] };
   readonly deleted?: true;
   readonly tokens: Token[];
+  readonly webhooks: Webhook[];
 }
 
-export function toSnapshot({ organization, deleted, tokens }: State): Snapshot {
+export function toSnapshot({ organization, deleted, tokens, webhooks }: State): Snapshot {
   return {
     organization: organization && {
       ...organization,
@@ -26,10 +28,11 @@ export function toSnapshot({ organization, deleted, tokens }: State): Snapshot {
     },
     deleted,
     tokens: [...tokens.values()],
+    webhooks: [...webhooks.values()],
   };
 }
 
-export function fromSnapshot({ organization, deleted, tokens }: Snapshot): State {
+export function fromSnapshot({ organization, deleted, tokens, webhooks }: Snapshot): State {
   return {
     organization: organization && {
       ...organization,
@@ -43,5 +46,6 @@ export function fromSnapshot({ organization, deleted, tokens }: Snapshot): State
     },
     deleted,
     tokens: PersistentMap(tokens.map((token) => [token.id, token])),
+    webhooks: PersistentMap(webhooks.map((webhook) => [webhook.id, webhook])),
   };
 }

@@ -1,6 +1,7 @@
 import { Map as PersistentMap } from 'immutable';
 import type { Token } from '../access/token.ts';
 import type { Entry, Layers, Project } from '../entry.ts';
+import type { Webhook } from '../events/webhook.ts';
 import type { Plan } from '../plan.ts';
 import { type Address, notFound } from '../uri.ts';
 import type { WorkloadRef } from '../workload.ts';
@@ -39,9 +40,10 @@ export interface State {
   readonly organization?: Organization;
   readonly deleted?: true;
   readonly tokens: PersistentMap<string, Token>;
+  readonly webhooks: PersistentMap<string, Webhook>;
 }
 
-export const INITIAL_STATE: State = { tokens: PersistentMap() };
+export const INITIAL_STATE: State = { tokens: PersistentMap(), webhooks: PersistentMap() };
 
 /** A workload, with the database that it lives in. */
 export interface Placed {

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LOG_CHANNEL, readHead } from '@outfall/event-store';
+import { type History, readHistory } from '@outfall/projections';
+import { type Host, type Loop, type Service, serviceCounter, startLoop } from '@outfall/service-host';
+import pLimit from 'p-limit';
+import { type Interest, type ReadHistory, readRound } from './read-round.ts';
+
+export const PAGE_EVENTS = 100;
+
+/** Leaves most of the connection pool to requests, however many readers there are. */
+const CONCURRENT_READS = 3;
+/** Lets a burst gather into one round, and a reader that was catching up join. */
+const GAP_MS = 20;
+const POLL_MS = 1000;
+
+interface Waiter extends Interest {
+  resolve(page: History): void;
+  reject(error: unknown): void;
+}
+
+/** Reads the end of the log once, for all of this replica's readers that have reached it. */
+export class LogTail implements Service {
+  readonly #host: Host;
+  readonly #read: ReadHistory;
+  readonly #waiting = new Set<Waiter>();
+  readonly #loop: Loop;
+  readonly #unlisten: () => void;
+  /** Where the latest round ends. Whoever waits has been given everything up to here. */
+  #position = 0;
+
+  constructor(host: Host) {
+    const reads = serviceCounter(
+      host,
+      'outfall_stream_reads_total',
+      'Reads of the history for event streams.',
+    );
+    const inTurn = pLimit(CONCURRENT_READS);
+    this.#host = host;
+    this.#read = (scope, query) => {
+      reads.inc();
+      return inTurn(() => readHistory(host.db, scope, query));
+    };
+    this.#loop = startLoop('tail', host.logger, () => this.#round());
+    this.#unlisten = host.postgres.listen(LOG_CHANNEL, this.#loop.wake);
+  }
+
+  /** A page for one reader alone. */
+  read({ scope, filters, after }: Interest): Promise<History> {
+    return this.#read(scope, { ...filters, after, limit: PAGE_EVENTS });
+  }
+
+  /** For a reader whose last page was not full. It waits for events, or until `signal` aborts. */
+  next(interest: Interest, signal: AbortSignal): Promise<History> {
+    if (interest.after < this.#position) return this.read(interest);
+    let leave: () => void;
+    return new Promise<History>((resolve, reject) => {
+      const waiter = { ...interest, resolve, reject };
+      leave = () => {
+        this.#waiting.delete(waiter);
+        resolve({ events: [], through: interest.after });
+      };
+      signal.addEventListener('abort', leave);
+      this.#waiting.add(waiter);
+      this.#loop.wake();
+    }).finally(() => signal.removeEventListener('abort', leave));
+  }
+
+  async stop(): Promise<void> {
+    this.#unlisten();
+    await this.#loop.stop();
+  }
+
+  async #round(): Promise<number> {
+    if (this.#waiting.size === 0) {
+      this.#position = 0;
+      return POLL_MS;
+    }
+    const head = (await readHead(this.#host.db)).position;
+
+    const waiters = [...this.#waiting];
+    const oldest = waiters.reduce((least, { after }) => Math.min(least, after), head);
+    const after = Math.max(oldest, Math.min(this.#position, head));
+    const through = Math.min(head, after + PAGE_EVENTS);
+    this.#position = through;
+    if (through === after) return POLL_MS;
+
+    try {
+      for (const [waiter, events] of await readRound(this.#host.db, this.#read, waiters, after, through)) {
+        this.#waiting.delete(waiter);
+        waiter.resolve({ events, through });
+      }
+    } catch (error) {
+      for (const waiter of waiters) {
+        this.#waiting.delete(waiter);
+        waiter.reject(error);
+      }
+    }
+    if (through < head) return 0;
+    await sleep(GAP_MS);
+    return POLL_MS;
+  }
+}
