@@ -1,4 +1,5 @@
 export * from './aggregates.ts';
 export * from './append.ts';
 export * from './chain.ts';
+export * from './lock.ts';
 export * from './read.ts';

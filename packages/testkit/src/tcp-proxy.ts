@@ -13,17 +13,18 @@ export interface TcpProxy {
 }
 
 /** A proxy on loopback to another loopback port, for putting a faulty network between two parts. */
-export async function startTcpProxy(targetPort: number): Promise<TcpProxy> {
+export async function startTcpProxy(targetPort: number, { delayMs = 0 } = {}): Promise<TcpProxy> {
   const sockets = new Set<Socket>();
   let state: 'open' | 'cut' | 'frozen' = 'open';
 
   function forward(from: Socket, to: Socket): void {
     sockets.add(from);
-    from.on('data', (bytes) => to.write(bytes));
+    const pass = (act: () => void): unknown => (delayMs > 0 ? setTimeout(act, delayMs) : act());
+    from.on('data', (bytes) => pass(() => to.write(bytes)));
     from.on('error', () => to.destroy());
     from.on('close', () => {
       sockets.delete(from);
-      to.end();
+      pass(() => to.end());
     });
     if (state === 'frozen') from.pause();
   }

@@ -1,4 +1,5 @@
-import { type Aggregates, append, LOG_CHANNEL } from '@outfall/event-store';
+import { type Aggregates, append, type Head, LOG_CHANNEL, withLogLocked } from '@outfall/event-store';
+import type { Db } from '@outfall/migrations';
 import type { Host } from '@outfall/service-host';
 import { AlreadyAnswered, answeredKeys } from './answers.ts';
 import type { Answered, Command } from './command.ts';
@@ -9,6 +10,14 @@ const MAX_ROUND_BYTES = 4 * 2 ** 20;
 const MAX_WAITING_COMMANDS = 10_000;
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 const MAX_WAIT_MS = 10_000;
+
+/** A replica that keeps a stream busy wins every race for it. After this many, the loser stops racing. */
+const MAX_RACES = 3;
+
+interface Attempt {
+  readonly decided: readonly Decided[];
+  readonly heads: ReadonlyMap<string, Head>;
+}
 
 /**
  * Group commit. While one append is on its way, commands gather; the next round decides them against the cached
@@ -65,15 +74,9 @@ export class CommandQueue {
   /** The streams whose run is refused are loaded afresh and decided again; the others are answered at once. */
   async #commit(round: readonly Waiting[]): Promise<void> {
     const { db, postgres, logger } = this.#host;
-    for (let [left, stale] = [round, false]; left.length > 0; stale = true) {
-      const runs = await Promise.all(
-        [...byStream(left)].map(([stream, waiting]) => this.#decide(stream, waiting, stale)),
-      );
-      const decided = runs.filter((run) => run !== undefined);
-      const heads = await append(
-        db,
-        decided.map(({ run }) => run),
-      );
+    for (let [left, lost] = [round, 0]; left.length > 0; lost += 1) {
+      const attempt = (via: Db): Promise<Attempt> => this.#attempt(via, left, lost > 0);
+      const { decided, heads } = await (lost < MAX_RACES ? attempt(db) : withLogLocked(db, attempt));
 
       const refused: Waiting[] = [];
       for (const { run, state, waiting, settle } of decided) {
@@ -90,6 +93,18 @@ export class CommandQueue {
       postgres.notify(LOG_CHANNEL);
       left = await this.#withoutAnswered(refused);
     }
+  }
+
+  async #attempt(db: Db, commands: readonly Waiting[], stale: boolean): Promise<Attempt> {
+    const runs = await Promise.all(
+      [...byStream(commands)].map(([stream, waiting]) => this.#decide(stream, waiting, stale)),
+    );
+    const decided = runs.filter((run) => run !== undefined);
+    const heads = await append(
+      db,
+      decided.map(({ run }) => run),
+    );
+    return { decided, heads };
   }
 
   /** Nothing if the stream cannot be loaded, which fails its own commands and no others. */
