@@ -43,7 +43,7 @@ export async function save<Extra extends object>(
     ifVersion: versionsIn(call.request.headers['if-match']),
   };
 
-  const saved = await call[dryRun ? 'rehearse' : 'submit'](async (state, version) => {
+  return call[dryRun ? 'rehearse' : 'submit'](async (state, version) => {
     const { edit, answer } = editFor(state);
     const save = { ...edit, ...options };
     const decision = await api.saves.decide(state, address, save, version);
@@ -55,8 +55,6 @@ export async function save<Extra extends object>(
     const present = dryRun && { version: versionAt(state, address) };
     return { ...decision, answer: { ...decision.answer, ...plan, ...present, ...answer } };
   });
-  call.reply.header('etag', `"${saved.version}"`);
-  return saved;
 }
 
 function versionAt(state: State, address: OrganizationAddress): number {

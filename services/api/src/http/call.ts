@@ -26,6 +26,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
   readonly caller: Caller;
   readonly address: At;
   idempotency?: Idempotency;
+  #denied = false;
 
   constructor(api: Api, reply: FastifyReply, caller: Caller, address: At) {
     this.api = api;
@@ -59,7 +60,10 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     throw refusal;
   }
 
+  /** At most once for a request. */
   async recordDenial(target: Address): Promise<void> {
+    if (this.#denied) return;
+    this.#denied = true;
     const change = recordDenial(this.caller, this.request.routeOptions.config.operation ?? '', target);
     const command = this.#command(commandStream(this.caller.organizationId), () => ({ change, answer: {} }));
     await this.api.queue.submit({ ...command, idempotency: undefined });

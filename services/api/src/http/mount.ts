@@ -1,4 +1,4 @@
-import { noQuery, problemSchema } from '@outfall/contract';
+import { noQuery, problemSchema, type Saved } from '@outfall/contract';
 import { type Address, type Caller, Refusal, readName } from '@outfall/domain';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Api } from '../context.ts';
@@ -17,6 +17,7 @@ declare module 'fastify' {
 }
 
 const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
+const PROBLEM = { content: { 'application/problem+json': { schema: problemSchema } } };
 
 /** Every route passes the same gate, before its body is read: who is it, how often, and may they? */
 export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Route[]): void {
@@ -37,7 +38,7 @@ export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Rou
           description: `Takes the role \`${route.role}\`.`,
           querystring: route.query ?? noQuery,
           ...(route.body && { body: route.body }),
-          response: { [route.status ?? 200]: route.answer, default: problemSchema },
+          response: { [route.status ?? 200]: route.answer, default: PROBLEM },
         },
         async onRequest(request: FastifyRequest, reply: FastifyReply) {
           const caller = await api.authenticator.authenticate(bearerOf(request));
@@ -46,7 +47,13 @@ export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Rou
           await request.call.authorize(route.role, request.call.address);
         },
         async handler(request, reply) {
-          const answer = await handleOnce(route, request.call as Call);
+          const call = request.call as Call;
+          const answer = await handleOnce(route, call).catch(async (error) => {
+            if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
+            throw error;
+          });
+          // Here and not in the route, which the repeat of a request never finishes.
+          if (route.method !== 'GET' && isSaved(answer)) reply.header('etag', `"${answer.version}"`);
           return reply.code(route.status ?? 200).send(answer);
         },
       });
@@ -54,7 +61,18 @@ export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Rou
   }
 }
 
-function handleOnce(route: Route, call: Call): Promise<unknown> {
+/** What a route finds by id may lie outside the token's scope. Recording only those would tell which ids exist. */
+function isDenial(error: unknown, { method, on, path }: Route, { organizationId }: Caller): boolean {
+  if (method === 'GET' || !(error instanceof Refusal)) return false;
+  const byId = on.includes('caller') && path.includes('/:id');
+  return error.code === 'forbidden' || (error.code === 'not_found' && byId && organizationId !== undefined);
+}
+
+function isSaved(answer: unknown): answer is Saved {
+  return typeof (answer as Partial<Saved> | undefined)?.version === 'number';
+}
+
+async function handleOnce(route: Route, call: Call): Promise<unknown> {
   const { method, url, body, headers } = call.request;
   const key = headers['idempotency-key'];
   if (key === undefined || method === 'GET') return route.handle(call);

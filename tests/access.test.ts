@@ -1,0 +1,359 @@
+import { startOtlpSink } from '@outfall/testkit/otlp-sink';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { ENDPOINTS, pathAt } from './fixtures/endpoints.ts';
+import { eventually, pathOf, useOutfall } from './fixtures/outfall.ts';
+
+const ENDPOINT = 'OTEL_EXPORTER_OTLP_ENDPOINT__TEMPO';
+const HEADERS = 'OTEL_EXPORTER_OTLP_HEADERS__TEMPO';
+
+const outfall = useOutfall({
+  env: { OUTFALL_RATE_LIMIT: '100000', OUTFALL_EGRESS_ALLOW: '127.0.0.1,*.listed.internal' },
+});
+
+const denialsIn = async (uri) =>
+  (await outfall.history(uri)).filter(({ type }) => type === 'outfall.access.denied.v1');
+
+describe('every route', () => {
+  const OWN = 'pxt://home:own/web';
+  const TARGETS = {
+    own: OWN,
+    sibling: 'pxt://home:sibling/sibling-web',
+    missingSibling: 'pxt://home:absent/absent-web',
+    stranger: 'pxt://stranger:stranger-db/stranger-web',
+    missingStranger: 'pxt://nobody:nobody-db/nobody-web',
+  };
+  const HOLDERS = [
+    ['operator', 'pxt://'],
+    ['viewer', 'pxt://'],
+    ['admin', 'pxt://home'],
+    ['viewer', 'pxt://home'],
+    ['admin', 'pxt://home:own'],
+    ['viewer', 'pxt://home:own'],
+  ];
+  const POWER = { viewer: 0, admin: 1, operator: 2 };
+  const PASSED = 400;
+
+  /** No route has this parameter. So a request that passes the gate is refused as malformed, and does nothing. */
+  const knock = (endpoint, target, options) =>
+    outfall.request(endpoint.method, `${pathAt(endpoint, target)}?knock=1`, undefined, options);
+
+  function expectedStatus([role, scope], { place, role: needed }, target) {
+    const inScope = POWER[role] >= POWER[needed] ? PASSED : 403;
+    if (scope === 'pxt://' || place === 'caller') return inScope;
+    if (place === 'fleet') return 403;
+    if (!target.startsWith('pxt://home:')) return 404;
+    if (scope === 'pxt://home') return inScope;
+    if (place === 'organization') return 403;
+    return target === OWN ? inScope : 404;
+  }
+
+  beforeAll(async () => {
+    for (const name of ['home', 'stranger']) await outfall.call('POST', '/v1/orgs', { name });
+    for (const uri of [OWN, TARGETS.sibling, TARGETS.stranger]) {
+      const [, org, database, service] = /^(.*):(.*)\/(.*)$/.exec(uri);
+      await outfall.post(org, '/dbs', { name: database });
+      await outfall.post(`${org}:${database}`, '/services', { name: service });
+      await outfall.save(`${org}:${database}`, { [`OF_${database.replace('-', '_')}`]: '1' });
+      await outfall.mint('viewer', `${org}:${database}`, { name: `for-${database}` });
+    }
+    await outfall.save('pxt://home', { INHERITED: '1' });
+    await outfall.settled();
+  });
+
+  test("that writes takes at least an admin, and the fleet's the operator", () => {
+    const writes = ENDPOINTS.filter(({ method }) => method !== 'GET');
+    expect(writes.filter(({ role }) => role === 'viewer')).toEqual([]);
+    const operators = writes.filter(({ place, pattern }) => place === 'fleet' || pattern.endsWith('/plan'));
+    expect(new Set(operators.map(({ role }) => role))).toEqual(new Set(['operator']));
+  });
+
+  test('refuses a missing, unknown or misshapen token', async () => {
+    const unknown = `Bearer ofl_${'A'.repeat(43)}`;
+    for (const endpoint of ENDPOINTS) {
+      for (const authorization of ['', unknown, `Basic ${outfall.token}`, `Bearer ${outfall.token}x`]) {
+        const { status, headers } = await knock(endpoint, OWN, { headers: { authorization } });
+        expect([status, headers.get('www-authenticate')], endpoint.pattern).toEqual([401, 'Bearer']);
+      }
+    }
+  });
+
+  test.each(HOLDERS)(
+    'lets in the %s of %s only where it may go, and records each denied write',
+    async (...holder) => {
+      const [role, scope] = holder;
+      const { id, token } = await outfall.call('POST', '/v1/tokens', { name: 'knocking', role, scope });
+      let deniedWrites = 0;
+
+      for (const endpoint of ENDPOINTS) {
+        const targets = new Map(
+          Object.values(TARGETS)
+            .map((uri) => [pathAt(endpoint, uri), uri])
+            .reverse(),
+        );
+        const checks = [...targets].map(async ([path, target]) => {
+          const { status } = await knock(endpoint, target, { token });
+          expect(status, `${endpoint.method} ${path}`).toBe(expectedStatus(holder, endpoint, target));
+          if (status !== PASSED && endpoint.method !== 'GET') deniedWrites += 1;
+        });
+        await Promise.all(checks);
+      }
+
+      expect((await denialsIn(scope)).filter(({ data }) => data.tokenId === id)).toHaveLength(deniedWrites);
+    },
+  );
+
+  test('answers alike for a name outside the scope, whether or not it exists', async () => {
+    const token = await outfall.mint('admin', 'pxt://home:own');
+    const answerAt = async (endpoint, target, name) => {
+      const { status, body } = await outfall.request(endpoint.method, pathAt(endpoint, target), undefined, {
+        token,
+      });
+      return [status, JSON.stringify(body).replaceAll(name, 'NAME')];
+    };
+
+    for (const endpoint of ENDPOINTS.filter(({ pattern }) => pattern.includes(':org'))) {
+      expect(await answerAt(endpoint, TARGETS.stranger, 'stranger')).toEqual(
+        await answerAt(endpoint, TARGETS.missingStranger, 'nobody'),
+      );
+      expect(await answerAt(endpoint, TARGETS.sibling, 'sibling')).toEqual(
+        await answerAt(endpoint, TARGETS.missingSibling, 'absent'),
+      );
+    }
+  });
+
+  test("shows a database's token what it inherits, and no name of a sibling or a stranger", async () => {
+    // The tests above have had this database's tokens ask for those names, which is in its history.
+    await outfall.post('pxt://home', '/dbs', { name: 'reader' });
+    await outfall.post('pxt://home:reader', '/services', { name: 'web' });
+    const token = await outfall.mint('admin', 'pxt://home:reader');
+    await outfall.save('pxt://home:sibling', { OF_sibling: '2' });
+    await outfall.save('pxt://home', { INHERITED: '2' });
+    await outfall.settled();
+
+    let seen = '';
+    for (const endpoint of ENDPOINTS.filter(
+      ({ method, pattern }) => method === 'GET' && !/stream$/.test(pattern),
+    )) {
+      const response = await fetch(outfall.url + pathAt(endpoint, 'pxt://home:reader/web'), {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      expect(response.status, endpoint.pattern).toBeLessThan(500);
+      seen += await response.text();
+    }
+
+    expect(seen).toContain('INHERITED');
+    expect(seen).not.toMatch(/sibling|stranger/);
+  });
+});
+
+describe('a token', () => {
+  const create = (token, body) => outfall.request('POST', '/v1/tokens', { name: 't', ...body }, { token });
+  const statusOf = async (token) => (await outfall.request('GET', '/v1/me', undefined, { token })).status;
+
+  test('mints no more power or scope than it holds', async () => {
+    const org = await outfall.organization('orders', 'stock');
+    const [ofOrg, ofDb] = [await outfall.mint('admin', org), await outfall.mint('admin', `${org}:orders`)];
+    const viewer = await outfall.mint('viewer', org);
+
+    for (const [token, role, scope, status] of [
+      [ofOrg, 'admin', org, 201],
+      [ofOrg, 'viewer', `${org}:stock`, 201],
+      [ofOrg, 'operator', org, 403],
+      [ofOrg, 'viewer', 'pxt://', 403],
+      [ofOrg, 'admin', 'pxt://home', 404],
+      [ofOrg, 'admin', `${org}:absent`, 404],
+      [ofDb, 'admin', `${org}:orders`, 201],
+      [ofDb, 'viewer', org, 403],
+      [ofDb, 'viewer', `${org}:stock`, 404],
+      [ofDb, 'viewer', `${org}:orders/web`, 422],
+      [viewer, 'viewer', org, 403],
+      [outfall.token, 'admin', 'pxt://', 422],
+      [outfall.token, 'operator', org, 422],
+    ]) {
+      expect((await create(token, { role, scope })).status, `${role} of ${scope}`).toBe(status);
+    }
+  });
+
+  test('passes its owner and its end on, and mints nothing that outlives it', async () => {
+    const scope = await outfall.organization();
+    const expiresAt = '2999-01-01T00:00:00.000Z';
+    const token = await outfall.mint('admin', scope, { owner: 'platform', expiresAt });
+
+    expect((await create(token, { role: 'viewer', scope })).body).toMatchObject({
+      owner: 'platform',
+      expiresAt,
+    });
+    const later = await create(token, { role: 'viewer', scope, expiresAt: '2999-01-01T00:00:00-01:00' });
+
+    expect(later.status).toBe(403);
+    expect(await denialsIn(scope)).toMatchObject([
+      { data: { operation: 'token.create', owner: 'platform' } },
+    ]);
+  });
+
+  test('works until it expires', async () => {
+    const scope = await outfall.organization();
+    expect(
+      (await create(undefined, { role: 'viewer', scope, expiresAt: '2001-01-01T00:00:00Z' })).status,
+    ).toBe(422);
+    const endsAt = Date.now() + 3000;
+    const token = await outfall.mint('viewer', scope, { expiresAt: new Date(endsAt).toISOString() });
+
+    await eventually(async () => expect(await statusOf(token)).toBe(401));
+
+    expect(Date.now()).toBeGreaterThanOrEqual(endsAt);
+  });
+
+  test('ends at once when it is revoked, or its organization is deleted', async () => {
+    const org = await outfall.organization();
+    const revoked = (await create(undefined, { role: 'viewer', scope: org })).body;
+    const token = await outfall.mint('admin', org);
+    expect([await statusOf(revoked.token), await statusOf(token)]).toEqual([200, 200]);
+
+    await outfall.call('DELETE', `/v1/tokens/${revoked.id}`, undefined, { token });
+    expect([await statusOf(revoked.token), await statusOf(token)]).toEqual([401, 200]);
+
+    await outfall.call('DELETE', pathOf(org));
+    await outfall.call('POST', '/v1/orgs', { name: org.slice('pxt://'.length) });
+    expect((await outfall.request('GET', pathOf(org), undefined, { token })).status).toBe(401);
+  });
+
+  test('cannot tell a token or a rollout outside its scope from a missing one, and its try is recorded', async () => {
+    const [org, other] = [
+      await outfall.organization('orders', 'stock'),
+      await outfall.organization('orders'),
+    ];
+    const token = await outfall.mint('admin', `${org}:orders`);
+    const scopes = [org, `${org}:stock`, other];
+    const tokenIds = ['absent'];
+    const rolloutIds = [999_999];
+    for (const scope of scopes) {
+      tokenIds.push((await create(undefined, { role: 'viewer', scope })).body.id);
+      rolloutIds.push((await outfall.save(scope, { A: scope })).position);
+      await outfall.settled();
+    }
+
+    for (const [method, paths] of [
+      ['DELETE', tokenIds.map((id) => `/v1/tokens/${id}`)],
+      ['GET', rolloutIds.map((id) => `/v1/rollouts/${id}`)],
+      ['POST', rolloutIds.map((id) => `/v1/rollouts/${id}/pause`)],
+    ]) {
+      const answers = await Promise.all(
+        paths.map((path) => outfall.request(method, path, undefined, { token })),
+      );
+      expect(answers.map(({ body }) => body)).toEqual(paths.map(() => ({ ...answers[0].body, status: 404 })));
+    }
+
+    expect((await outfall.get('pxt://', '/tokens?limit=1000')).items.map(({ id }) => id)).toEqual(
+      expect.arrayContaining(tokenIds.slice(1)),
+    );
+    expect((await denialsIn(`${org}:orders`)).map(({ data }) => data.operation)).toEqual([
+      ...Array(4).fill('token.revoke'),
+      ...Array(4).fill('rollout.pause'),
+    ]);
+  });
+});
+
+describe("an organization's credential", () => {
+  const backendOf = async (uri, name = 'TEMPO') =>
+    (await outfall.get(uri, '/backends')).items.find((backend) => backend.name === name);
+
+  test("does not follow a database token's endpoint, until an admin of the organization approves", async () => {
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    await outfall.save(org, { [ENDPOINT]: 'https://home.example.com', [HEADERS]: 'k=of-org' });
+    const token = await outfall.mint('admin', db);
+
+    await outfall.save(db, { [ENDPOINT]: 'https://away.example.com' }, { token });
+    expect(await backendOf(db)).toMatchObject({ active: false, problem: expect.stringContaining(HEADERS) });
+    expect((await outfall.pod(db)).collector).not.toContain('of-org');
+
+    await outfall.save(db, { [HEADERS]: '' }, { token });
+    expect((await outfall.pod(db)).collector).toContain('away.example.com');
+    await outfall.save(db, { [HEADERS]: null }, { token }).catch(() => {});
+    expect((await outfall.pod(db)).collector).not.toContain('of-org');
+
+    const approval = { [ENDPOINT]: 'https://away.example.com', [HEADERS]: null };
+    await outfall.save(db, approval, { token: await outfall.mint('admin', org) });
+    expect((await outfall.pod(db)).collector).toMatch(/away\.example\.com.*of-org/);
+  });
+
+  test("is not uncovered by a database token that unsets the database's own", async () => {
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    await outfall.save(org, { [ENDPOINT]: 'https://home.example.com', [HEADERS]: 'k=of-org' });
+    await outfall.save(db, { [ENDPOINT]: 'https://away.example.com', [HEADERS]: 'k=of-db' });
+    const token = await outfall.mint('admin', db);
+
+    await expect(outfall.save(db, { [HEADERS]: null }, { token })).rejects.toThrow('422 Without');
+    await outfall.save(db, { [HEADERS]: null, [ENDPOINT]: null }, { token });
+
+    expect(await backendOf(db)).toMatchObject({ active: true, endpoint: 'https://home.example.com' });
+  });
+
+  test("does not follow a database token's project file, nor a service that starts with it", async () => {
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    await outfall.save(org, {
+      OTEL_EXPORTER_OTLP_ENDPOINT: 'https://home.example.com',
+      OTEL_EXPORTER_OTLP_HEADERS: 'k=of-org',
+    });
+    const token = await outfall.mint('admin', db);
+
+    await outfall.call('PUT', `${pathOf(db)}/project`, { endpoint: 'https://away.example.com' }, { token });
+    await outfall.post(db, '/services', { name: 'web' });
+
+    for (const uri of [db, `${db}/web`]) {
+      expect(await backendOf(uri, 'default')).toMatchObject({ active: false });
+      expect((await outfall.pod(uri)).collector).not.toContain('of-org');
+    }
+  });
+
+  test('goes to no other origin in a connection test, whoever asks', async () => {
+    const [home, away] = [await startOtlpSink(), await startOtlpSink()];
+    onTestFinished(() => Promise.all([home.close(), away.close()]));
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    await outfall.save(org, { [ENDPOINT]: home.url, [HEADERS]: 'k=of-org' });
+
+    for (const token of [outfall.token, await outfall.mint('admin', db)]) {
+      const redirected = outfall.post(
+        db,
+        '/backends/tempo/test',
+        { set: { [ENDPOINT]: away.url } },
+        { token },
+      );
+      await expect(redirected).rejects.toThrow('only where they already go');
+      expect(await outfall.post(db, '/backends/tempo/test', undefined, { token })).toMatchObject({
+        ok: true,
+      });
+    }
+
+    expect(away.requests).toEqual([]);
+    expect(new Set(home.requests.map(({ headers }) => headers.k))).toEqual(new Set(['of-org']));
+  });
+});
+
+test('only the operator may save an internal address, unless it is listed', async () => {
+  const org = await outfall.organization('orders');
+  const db = `${org}:orders`;
+  const token = await outfall.mint('admin', org);
+  const writes = (endpoint) => [
+    ['PATCH', `${pathOf(org)}/secrets`, { set: { [ENDPOINT]: endpoint } }],
+    ['PATCH', `${pathOf(db)}/secrets`, { set: { otel_exporter_otlp_logs_endpoint: endpoint } }],
+    ['PUT', `${pathOf(db)}/backends/own`, { provider: 'otlp', endpoint }],
+    ['PUT', `${pathOf(db)}/project`, { endpoint }],
+  ];
+  const codesOf = async (endpoint, options) => {
+    const codes = new Set();
+    for (const write of writes(endpoint)) codes.add((await outfall.request(...write, options)).body.code);
+    return [...codes];
+  };
+
+  // The `files` runtime runs no collector, so nothing connects to these.
+  for (const host of ['127.0.0.2', '[::1]', '0x7f000002', 'tempo', 'tempo.monitoring.svc.cluster.local']) {
+    expect(await codesOf(`http://${host}:4318`, { token }), host).toEqual(['address_not_allowed']);
+  }
+  expect(await codesOf('http://tempo.listed.internal:4318', { token })).toEqual([undefined]);
+  expect(await codesOf('http://127.0.0.2:4318')).toEqual([undefined]);
+});
