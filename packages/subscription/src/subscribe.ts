@@ -47,12 +47,14 @@ export function subscribe(host: Host, topic: Topic, handler: Handler): Service {
   return together(consumer, sweep);
 }
 
-/** Checks only what it takes to look the event up. The hash chain vouches for the rest. */
+/** The hash chain vouches for everything but the numbers' type: it cannot tell 7 from "7". */
 function parseEvent(value: Buffer | null, topic: Topic): Event | undefined {
   try {
     const event = JSON.parse(String(value)) as Event;
-    const findable = /^[a-z0-9-]{1,64}$/.test(event.stream) && Number.isSafeInteger(event.streamversion);
-    return findable && topicOf(event.stream) === topic ? event : undefined;
+    const { stream, streamversion, position, epoch } = event;
+    const sound =
+      /^[a-z0-9-]{1,64}$/.test(stream) && [streamversion, position, epoch].every(Number.isSafeInteger);
+    return sound && topicOf(stream) === topic ? event : undefined;
   } catch {
     return undefined;
   }

@@ -35,7 +35,8 @@ export function startResync(
     }
     if (performance.now() >= nextPageAt) {
       const page = await pageStatuses(db, after, PAGE_WORKLOADS);
-      const astray = await Promise.all(page.map((status) => isAstray(runtime, status)));
+      // One that cannot be observed gets a task, which shows the error, and holds up no other.
+      const astray = await Promise.all(page.map((status) => isAstray(runtime, status).catch(() => true)));
       await mark(page.filter((_, index) => astray[index]));
       after = page[PAGE_WORKLOADS - 1]?.workload.id ?? '';
       nextPageAt = performance.now() + (after === '' ? BETWEEN_PASSES_MS : BETWEEN_PAGES_MS);
