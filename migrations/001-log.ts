@@ -32,6 +32,9 @@ const TABLES = [
   sql`create unique index events_effect on events (effect_key) where effect_key is not null`,
   sql`create index events_organization on events (organization_id, position)`,
   sql`create index events_scope on events (scope_id, position)`,
+  sql`create index events_time on events (stream, time) where effect_key is null`,
+  sql`create index events_causes on events using gin (((data -> 'causes')::jsonb) jsonb_path_ops)
+    where effect_key is not null`,
 
   sql`create table secret_values (
     version bigint not null,
@@ -168,12 +171,16 @@ const APPEND = [
 
       if erasures is not null then
         with doomed as (
-          select "scopeId" as id from json_to_recordset(erasures) as erasure (stream text, "scopeId" text)
+          select * from json_to_recordset(erasures) as erasure (stream text, "scopeId" text, key text, before bigint)
           where stream = any (accepted)
         ), data_keys as (
-          delete from wrapped_keys where name in (table doomed)
+          delete from wrapped_keys where name = any (array(select "scopeId" from doomed where key is null))
+        ), whole_scopes as (
+          delete from secret_values where scope_id = any (array(select "scopeId" from doomed where key is null))
         )
-        delete from secret_values where scope_id in (table doomed);
+        delete from secret_values using doomed
+        where scope_id = any (array(select "scopeId" from doomed where key is not null))
+          and scope_id = "scopeId" and secret_values.key = doomed.key and version < before;
       end if;
 
       return result;

@@ -16,6 +16,12 @@ const TABLES = [
     primary key (stream, owner)
   )`,
 
+  sql`create table rebuilds (
+    singleton boolean primary key default true check (singleton),
+    rebuild json not null,
+    reported_at timestamptz not null
+  )`,
+
   sql`create table key_versions (
     position bigint not null,
     scope_id text collate "C" not null,

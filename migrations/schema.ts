@@ -68,7 +68,29 @@ export interface Schema {
   observations: { workload_id: string; observation: unknown };
   notices: { service: string; message: string; expires_at: Date };
 
+  webhook_cursor: { position: number };
+  webhooks: {
+    id: string;
+    organization_id: string | null;
+    database_id: string | null;
+    filters: unknown;
+    internal: boolean;
+    /** Nothing up to here is left to send. */
+    position: number;
+    /** Up to here, something may be. */
+    goal: number;
+    delivered: number | null;
+    due_at: Generated<Date>;
+    sender: string | null;
+    leased_until: Date | null;
+    failures: Generated<number>;
+    failing_since: Date | null;
+    failed_position: number | null;
+    error: string | null;
+  };
+
   snapshots: { stream: string; owner: string; format: number; version: number; hash: string; state: unknown };
+  rebuilds: { singleton: Generated<boolean>; rebuild: unknown; reported_at: Date };
   key_versions: { scope_id: string; key: string; position: number; entry: unknown };
   workloads: {
     id: string;

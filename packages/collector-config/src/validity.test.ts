@@ -20,6 +20,8 @@ const awkward = fc.string({
     oneOf(
       '$',
       '$$',
+      '\ufffe',
+      '\uffff',
       '${',
       '}',
       '$&',

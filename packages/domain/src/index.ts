@@ -1,6 +1,7 @@
 export * from './access/index.ts';
 export * from './backends/index.ts';
 export * from './duration.ts';
+export * from './effective.ts';
 export * from './entry.ts';
 export * from './events/index.ts';
 export * from './name.ts';
@@ -10,6 +11,8 @@ export * from './refusal.ts';
 export * from './rollouts/index.ts';
 export * from './secret.ts';
 export * from './stream.ts';
+export * from './time.ts';
 export * from './uri.ts';
+export * from './webhooks/index.ts';
 export * from './workload.ts';
 export * from './workloads/index.ts';

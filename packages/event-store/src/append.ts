@@ -27,6 +27,13 @@ export interface NewAnswer {
   readonly sealed: string;
 }
 
+/** A scope's values and its data key go or, with `key`, that key's values older than the version `before`. */
+export interface Erasure {
+  readonly scopeId: string;
+  readonly key?: string;
+  readonly before?: number;
+}
+
 /** What to add to one stream. It is stored whole or not at all, whatever becomes of the other runs. */
 export interface Run {
   readonly stream: string;
@@ -37,8 +44,7 @@ export interface Run {
   readonly values?: readonly NewValue[];
   /** The run is refused if one of these keys has been answered. */
   readonly answers?: readonly NewAnswer[];
-  /** Scopes whose values and data key go, in the same commit. */
-  readonly erasures?: readonly { readonly scopeId: string }[];
+  readonly erasures?: readonly Erasure[];
 }
 
 /**

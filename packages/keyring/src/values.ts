@@ -43,6 +43,21 @@ export async function readValueFacts(db: Db, refs: readonly ValueRef[]): Promise
   );
 }
 
+/** How many values of a key, older than a version, are still stored. */
+export async function countValues(
+  db: Db,
+  { scopeId, key, before }: Omit<ValueRef, 'version'> & { before: number },
+): Promise<number> {
+  const { count } = await db
+    .selectFrom('secret_values')
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .where('scope_id', '=', scopeId)
+    .where('key', '=', key)
+    .where('version', '<', before)
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
 /** Plaintext by `valueId`. An erased value is left out. */
 export async function readValues(
   db: Db,

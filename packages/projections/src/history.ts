@@ -1,86 +1,99 @@
-import { type ChangeEvent, commandStream, type Event } from '@outfall/domain';
-import { type EventQuery, PAGE_EVENTS, readEvents, readStream } from '@outfall/event-store';
+import type { Event } from '@outfall/domain';
+import { type EventQuery, readEvents, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
-import { foldKeyVersions } from './key-versions.ts';
+import { type HistoryFilters, matching } from './history-filters.ts';
+import { indexKeys } from './key-versions.ts';
 import type { ScopeIds } from './workloads.ts';
 
-export interface HistoryPage {
-  /** Only events before this position. */
+export interface HistoryScope extends ScopeIds {
+  /** For a deleted database: the position of its deletion, after which no change can have reached it. */
+  readonly deletedAt?: number;
+}
+
+export interface HistoryQuery extends HistoryFilters {
+  /** Read forwards from this position. Without it, the newest come first. */
+  readonly after?: number;
   readonly before?: number;
   readonly limit: number;
 }
 
-/** Newest first. A database's history includes the organization's changes that reached it. */
-export async function readHistory(db: Db, scope: ScopeIds, { before, limit }: HistoryPage): Promise<Event[]> {
-  const { organizationId, databaseId } = scope;
-  const page = (query: EventQuery): Promise<Event[]> =>
+export interface History {
+  readonly events: Event[];
+  /** When reading forwards: nothing up to this position has been left out. */
+  readonly through: number;
+}
+
+/** The one place that says which events a scope has. A database has the organization's changes that reached it. */
+export async function readHistory(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<History> {
+  const { organizationId, databaseId, deletedAt = Infinity } = scope;
+  const { after, before = Infinity, limit } = query;
+  // Every part stops at the same position, or a page could hold an event and miss an earlier one.
+  const head =
+    organizationId && databaseId ? await indexKeys(db, organizationId) : (await readHead(db)).position;
+  const last = Math.min(head, before - 1);
+
+  const all = db
+    .selectFrom('events')
+    .where('position', '>', after ?? 0)
+    .where(matching(query));
+  const page = (part: EventQuery, through = last): Promise<Event[]> =>
     readEvents(
-      (before ? query.where('position', '<', before) : query).orderBy('position', 'desc').limit(limit),
-    );
-  const events = db.selectFrom('events');
-
-  if (organizationId === undefined) return page(events);
-  if (databaseId === undefined) return page(events.where('organization_id', '=', organizationId));
-
-  // Both halves stop at the same position, or a page could hold an event and miss an earlier one.
-  const through = await indexKeys(db, organizationId);
-  const [own, inherited] = await Promise.all([
-    page(events.where('scope_id', '=', databaseId).where('position', '<=', through)),
-    page(
-      events
-        .where('scope_id', '=', organizationId)
+      part
         .where('position', '<=', through)
-        .where(
-          'position',
-          '>',
-          sql<number>`(select min(position) from events where scope_id = ${databaseId})`,
-        )
-        .where(reached(databaseId)),
-    ),
-  ]);
-  return [...own, ...inherited].sort((a, b) => b.position - a.position).slice(0, limit);
+        .orderBy('position', after === undefined ? 'desc' : 'asc')
+        .limit(limit),
+    );
+
+  let events: Event[];
+  if (organizationId === undefined) events = await page(all);
+  else if (databaseId === undefined) events = await page(all.where('organization_id', '=', organizationId));
+  else {
+    const inherited = all.where('scope_id', '=', organizationId).where(reached(databaseId));
+    const parts = await Promise.all([
+      page(all.where('scope_id', '=', databaseId)),
+      page(inherited, Math.min(last, deletedAt)),
+    ]);
+    const direction = after === undefined ? -1 : 1;
+    events = parts
+      .flat()
+      .sort((a, b) => direction * (a.position - b.position))
+      .slice(0, limit);
+  }
+  return { events, through: events[limit - 1]?.position ?? Math.max(last, after ?? 0) };
+}
+
+/** Oldest first, a page at a time, as far as the log reached when it began. */
+export async function* walkHistory(
+  db: Db,
+  scope: HistoryScope,
+  filters: HistoryFilters = {},
+): AsyncGenerator<Event[]> {
+  const before = (await readHead(db)).position + 1;
+  const limit = 1000;
+  for (let after = 0; ; ) {
+    const { events, through } = await readHistory(db, scope, { ...filters, after, before, limit });
+    if (events.length > 0) yield events;
+    if (events.length < limit) return;
+    after = through;
+  }
 }
 
 /** A save reached the database if it has a key that the database did not override at the time. */
 function reached(databaseId: string): RawBuilder<boolean> {
-  return sql<boolean>`case type
-    when 'outfall.secrets.changed.v1' then exists (
-      select from (
-        select value ->> 'key' as key from json_array_elements(data -> 'set')
-        union all select json_array_elements_text(data -> 'unset')
-      ) changed
-      where (
-        select entry from key_versions
-        where scope_id = ${databaseId} and key = changed.key and position < events.position
-        order by position desc limit 1
-      ) is null
-    )
-    else type in ('outfall.plan.changed.v1', 'outfall.rollout.requested.v1', 'outfall.organization.deleted.v1')
-  end`;
-}
-
-/**
- * Folds whatever the projector has not reached yet into `key_versions`, so that a read never waits for it
- * or for Kafka. Answers with a position up to which the organization's keys are now complete.
- */
-export async function indexKeys(db: Db, organizationId: string): Promise<number> {
-  const stream = commandStream(organizationId);
-  const { position, version } = await db
-    .selectFrom('log_head')
-    .select(({ selectFrom }) => [
-      'position',
-      selectFrom('checkpoints')
-        .select('version')
-        .where('consumer', '=', 'projector')
-        .where('stream', '=', stream)
-        .as('version'),
-    ])
-    .executeTakeFirstOrThrow();
-
-  for (let after = version ?? 0; ; after += PAGE_EVENTS) {
-    const events = await readStream(db, stream, after);
-    await foldKeyVersions(db, events as ChangeEvent[]);
-    if (events.length < PAGE_EVENTS) return position;
-  }
+  return sql<boolean>`
+    position > (select min(position) from events where scope_id = ${databaseId}) and case type
+      when 'outfall.secrets.changed.v1' then exists (
+        select from (
+          select value ->> 'key' as key from json_array_elements(data -> 'set')
+          union all select json_array_elements_text(data -> 'unset')
+        ) changed
+        where (
+          select entry from key_versions
+          where scope_id = ${databaseId} and key = changed.key and position < events.position
+          order by position desc limit 1
+        ) is null
+      )
+      else type in ('outfall.plan.changed.v1', 'outfall.rollout.requested.v1', 'outfall.organization.deleted.v1')
+    end`;
 }

@@ -1,6 +1,6 @@
 import type { Layers, Project, WorkloadRef } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { readSecretsAt } from './key-versions.ts';
+import { readSecretsAt } from './secrets-at.ts';
 
 export interface WorkloadAt {
   readonly workload: WorkloadRef;

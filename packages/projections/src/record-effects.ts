@@ -1,18 +1,8 @@
-import {
-  type Effect,
-  effectStream,
-  evolveStatus,
-  formatUri,
-  type Membership,
-  membershipOf,
-  tallyMoves,
-  type WorkloadRef,
-  type WorkloadStatus,
-} from '@outfall/domain';
+import { type Effect, effectStream, formatUri, type WorkloadRef, type WorkloadStatus } from '@outfall/domain';
 import { append, type Run } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import { moveTallies } from './rollouts.ts';
-import { lockStatuses, saveStatuses } from './workloads.ts';
+import { foldEffects } from './fold-effects.ts';
+import { lockStatuses } from './workloads.ts';
 
 export interface Decision {
   readonly workload: WorkloadRef;
@@ -38,16 +28,10 @@ export async function recordEffects(
   if (effects.length === 0) return before;
 
   const time = new Date().toISOString();
-  const changed = new Map<string, WorkloadStatus>();
-  for (const effect of effects) {
-    const { id } = effect.data.workload;
-    changed.set(id, evolveStatus(changed.get(id) ?? before.get(id), effect, time));
-  }
-  await saveStatuses(trx, changed.values());
-  const membership = (status?: WorkloadStatus): Membership | undefined => status && membershipOf(status);
-  await moveTallies(
+  const changed = await foldEffects(
     trx,
-    [...changed].flatMap(([id, after]) => tallyMoves(membership(before.get(id)), membership(after))),
+    before,
+    effects.map((effect) => ({ ...effect, time })),
   );
   await append(trx, runsOf(effects, `outfall:${service}`, time));
   return new Map([...before, ...changed]);

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { BuiltinSettings } from '@outfall/builtin-backend';
 import type { BusSettings } from '@outfall/bus';
+import { COLLECTOR_IMAGE } from '@outfall/collector-binary';
 import { defaultDataDir } from '@outfall/disk';
 import type { AllowList, Caps, Secret } from '@outfall/domain';
 import { Environment, SettingError } from './environment.ts';
@@ -15,8 +16,13 @@ export interface Settings {
   readonly databaseUrl?: Secret;
   readonly kafka?: BusSettings;
   readonly masterKey?: Secret;
+  /** Needed from a change of the master key until `key rotate` has run. */
+  readonly previousMasterKey?: Secret;
   readonly operatorToken?: Secret;
-  readonly runtime: 'process' | 'files';
+  readonly runtime: 'process' | 'files' | 'kubernetes';
+  /** Absent inside a cluster, where the pod's service account is used. */
+  readonly kubeconfig?: string;
+  readonly collectorImage: string;
   readonly collector?: string;
   readonly maxCollectors: number;
   readonly builtin: BuiltinSettings;
@@ -33,6 +39,8 @@ export function readSettings(variables: NodeJS.ProcessEnv): Settings {
   const env = new Environment(variables);
   const { text, oneOf, wholeNumber } = format;
   const dataDir = resolve(env.read('OUTFALL_DATA_DIR', text.default(defaultDataDir())));
+  const runtime = env.read('OUTFALL_RUNTIME', oneOf(['process', 'files', 'kubernetes']).default('process'));
+  const image = text.regex(/^[a-z0-9][\w.:/@-]*$/i, `must name an image, such as ${COLLECTOR_IMAGE}`);
   return {
     host: env.read('OUTFALL_HOST', text.default('127.0.0.1')),
     port: env.read('OUTFALL_PORT', wholeNumber(0, 65_535).default(4680)),
@@ -41,11 +49,14 @@ export function readSettings(variables: NodeJS.ProcessEnv): Settings {
     databaseUrl: env.secret('OUTFALL_DATABASE_URL', format.databaseUrl),
     kafka: readKafka(env),
     masterKey: env.secret('OUTFALL_MASTER_KEY', format.masterKey),
+    previousMasterKey: env.secret('OUTFALL_PREVIOUS_MASTER_KEY', format.masterKey),
     operatorToken: env.secret('OUTFALL_OPERATOR_TOKEN', format.operatorToken),
-    runtime: env.read('OUTFALL_RUNTIME', oneOf(['process', 'files']).default('process')),
+    runtime,
+    kubeconfig: runtime === 'kubernetes' ? readKubeconfig(env) : undefined,
+    collectorImage: env.read('OUTFALL_COLLECTOR_IMAGE', image.default(COLLECTOR_IMAGE)),
     collector: env.read('OUTFALL_COLLECTOR', text.optional()),
     maxCollectors: env.read('OUTFALL_MAX_COLLECTORS', wholeNumber(1, 2000).default(50)),
-    builtin: readBuiltin(env, dataDir),
+    builtin: readBuiltin(env, dataDir, runtime),
     applicationScope: env.read('OUTFALL_APPLICATION_SCOPE', text.default('pixeltable')),
     debounceMs: env.read('OUTFALL_DEBOUNCE_MS', wholeNumber(0, 3_600_000).default(2000)),
     restartDeadlineMs: env.read('OUTFALL_RESTART_DEADLINE_MS', wholeNumber(100, 86_400_000).default(600_000)),
@@ -58,8 +69,20 @@ export function readSettings(variables: NodeJS.ProcessEnv): Settings {
   };
 }
 
-function readBuiltin(env: Environment, dataDir: string): BuiltinSettings {
+/** Never `~/.kube/config` unasked: its current context may be any cluster. */
+function readKubeconfig(env: Environment): string | undefined {
+  const path = env.read('KUBECONFIG', format.text.optional());
+  if (path || env.read('KUBERNETES_SERVICE_HOST', format.text.optional())) return path;
+  throw new SettingError('KUBECONFIG must be set to use the kubernetes runtime from outside a cluster.');
+}
+
+function readBuiltin(env: Environment, dataDir: string, runtime: Settings['runtime']): BuiltinSettings {
   const kind = env.read('OUTFALL_BUILTIN', format.oneOf(['files', 'cloudwatch', 'none']).default('files'));
+  if (kind === 'files' && runtime === 'kubernetes') {
+    throw new SettingError(
+      "OUTFALL_BUILTIN must be cloudwatch or none on Kubernetes, where pods cannot write to Outfall's files.",
+    );
+  }
   if (kind !== 'cloudwatch') return kind === 'files' ? { kind, dataDir } : { kind };
   const region = format.text.regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'must be an AWS region, such as us-east-1');
   return {

@@ -1,21 +1,20 @@
-import type { EffectEvent, EffectType } from '@outfall/domain';
+import type { EffectEvent } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import type { StreamRun } from './deliver.ts';
 import { type Mark, markTasks } from './tasks.ts';
 
 /**
  * For a level-triggered worker, an effect only marks its workload, whose state the worker then rereads.
- * Answers with whether any effect was of these types.
+ * Answers with whether any effect was wanted.
  */
 export async function markForEffects(
   trx: Db,
   worker: string,
   runs: readonly StreamRun[],
-  types: readonly EffectType[],
+  wanted: (effect: EffectEvent) => boolean,
 ): Promise<boolean> {
   const marks = new Map<string, Mark>();
-  for (const { type, data } of runs.flatMap(({ events }) => events as EffectEvent[])) {
-    if (!types.includes(type)) continue;
+  for (const { data } of runs.flatMap(({ events }) => events as EffectEvent[]).filter(wanted)) {
     const cause = Math.min(data.causes[0] ?? data.asOf, marks.get(data.workload.id)?.cause ?? Infinity);
     marks.set(data.workload.id, { workload: data.workload, cause });
   }

@@ -10,6 +10,7 @@ import { Answers } from './commands/answers.ts';
 import { CommandQueue } from './commands/command-queue.ts';
 import { Directory } from './commands/directory.ts';
 import { Saves } from './commands/saves.ts';
+import { Rebuilds } from './replay/rebuilds.ts';
 
 export interface ApiOptions {
   readonly keyring: Keyring;
@@ -30,6 +31,7 @@ export interface Api extends Host, ApiOptions {
   readonly queue: CommandQueue;
   readonly answers: Answers;
   readonly saves: Saves;
+  readonly rebuilds: Rebuilds;
   readonly authenticator: Authenticator;
 }
 
@@ -44,6 +46,7 @@ export function createApi(host: Host, options: ApiOptions): Api {
     queue: new CommandQueue(host, aggregates),
     answers: new Answers(db, options.keyring),
     saves: new Saves(db, options.keyring),
+    rebuilds: new Rebuilds(host),
     authenticator: new Authenticator(db, aggregates, options.operatorToken),
   };
 }

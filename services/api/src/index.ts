@@ -43,5 +43,5 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
     await expireAnswers(host.db);
     return EXPIRY_INTERVAL_MS;
   });
-  return together(streams, expiry);
+  return together(streams, expiry, api.rebuilds);
 }

@@ -1,8 +1,9 @@
+import type { EffectType } from '@outfall/domain';
 import { type Host, type Service, startLoop, together } from '@outfall/service-host';
 import { markForEffects, startWork, subscribe } from '@outfall/subscription';
 import { type Publishing, publishReleases } from './publish-releases.ts';
 
-const TRIGGERS = ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'] as const;
+const TRIGGERS: readonly EffectType[] = ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'];
 const EXPIRY_INTERVAL_MS = 5 * 60_000;
 
 /** Renders each release into a revision and publishes it. It also keeps the built-in backend in step. */
@@ -13,7 +14,9 @@ export function startConfigWorker(host: Host, publishing: Publishing): Service {
     return EXPIRY_INTERVAL_MS;
   });
   const subscription = subscribe(host, 'effects', async (trx, runs) =>
-    (await markForEffects(trx, host.service, runs, TRIGGERS)) ? work.wake : undefined,
+    (await markForEffects(trx, host.service, runs, ({ type }) => TRIGGERS.includes(type)))
+      ? work.wake
+      : undefined,
   );
   return together(subscription, work, expiry);
 }

@@ -3,18 +3,24 @@ import { sql } from 'kysely';
 
 export const LEASE_MS = 6000;
 
+export interface Published {
+  readonly after?: number;
+  readonly through?: number;
+}
+
 /**
  * Makes `leader` the one relay that publishes, or keeps it so, and answers with the position to go on from.
  * Two leaders would only repeat messages, which every consumer drops.
  */
-export async function lead(db: Db, leader: string, published = 0): Promise<number | undefined> {
+export async function lead(db: Db, leader: string, published?: Published): Promise<number | undefined> {
   const row = await db
     .updateTable('consumers')
     .set({
       leader,
       enabled: true,
       led_until: sql`now() + ${LEASE_MS}::integer * interval '1 ms'`,
-      position: sql`greatest(position, ${published})`,
+      // It stays where it is if a republish has moved it meanwhile.
+      position: sql`case when position = ${published?.after} then ${published?.through} else position end`,
     })
     .where('name', '=', 'relay')
     .where(sql<boolean>`(leader is null or leader = ${leader} or led_until < now())`)

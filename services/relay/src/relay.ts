@@ -29,7 +29,7 @@ export async function startRelay(host: Host): Promise<Service> {
   let trouble: string | undefined;
 
   async function renew(through?: number): Promise<void> {
-    position = await lead(db, self, through);
+    position = await lead(db, self, through === undefined ? undefined : { after: position, through });
     renewAt = performance.now() + (position === undefined ? POLL_MS : LEASE_MS / 3);
   }
 

@@ -22,12 +22,17 @@ export async function startRestartWorker(host: Host, restarting: Restarting): Pr
   reported = resync.wake;
 
   const subscription = subscribe(host, 'effects', async (trx, runs) => {
-    const withdrawn = await markForEffects(trx, host.service, runs, ['outfall.workload.withdrawn.v1']);
+    const marked = await markForEffects(
+      trx,
+      host.service,
+      runs,
+      ({ type, data }) => type === 'outfall.workload.withdrawn.v1' || 'scrub' in data,
+    );
     const queued = runs.some(({ events }) =>
       events.some(({ type }) => type === 'outfall.config.published.v1'),
     );
     return () => {
-      if (withdrawn) work.wake();
+      if (marked) work.wake();
       if (queued) admission.wake();
     };
   });

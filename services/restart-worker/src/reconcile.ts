@@ -61,9 +61,10 @@ export function createReconciler(
     if (!status?.attempt) return undefined;
     const { workload, attempt } = status;
     const observation = await carryOut(db, restarting, status, attempt);
-    if (observation.phase === 'done' && attempt.action !== 'removal') {
+    if (observation.phase !== 'progressing' && attempt.action !== 'removal') {
       // A revision that runs well takes the place of the last good one.
-      const kept = attempt.revision === undefined ? status : { ...status, lastGood: undefined };
+      const replaces = observation.phase === 'done' && attempt.revision !== undefined;
+      const kept = replaces ? { ...status, lastGood: undefined } : status;
       await restarting.runtime.prune(workload, revisionsInUse(kept));
     }
     return {

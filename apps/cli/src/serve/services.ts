@@ -2,15 +2,17 @@ import { startApi } from '@outfall/api';
 import { builtinBackend } from '@outfall/builtin-backend';
 import { startConfigWorker } from '@outfall/config-worker';
 import type { Keyring } from '@outfall/keyring';
+import { sidecarSpec } from '@outfall/kubernetes';
 import type { Db } from '@outfall/migrations';
+import { startNotifier } from '@outfall/notifier';
 import { startProjector } from '@outfall/projector';
 import { startRelay } from '@outfall/relay';
 import { startRestartWorker } from '@outfall/restart-worker';
 import { createRenderer } from '@outfall/revision';
-import { filesRuntime, processRuntime } from '@outfall/runtime';
-import { givenOrGenerated, type Host, type Service, type Settings } from '@outfall/service-host';
+import { type Host, operatorTokenOf, type Service, type Settings } from '@outfall/service-host';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { openRuntime } from './open-runtime.ts';
 import type { ServiceName } from './service-names.ts';
 
 export interface Parts {
@@ -28,10 +30,15 @@ export function serviceStarters(
   const { settings, db, keyring, logger, app } = parts;
   const { applicationScope, egressAllow, requestsPerSecond } = settings;
   const builtin = builtinBackend(settings.builtin);
-  const runtime =
-    settings.runtime === 'files' ? filesRuntime(settings) : processRuntime({ ...settings, logger });
+  const isLocal = settings.runtime !== 'kubernetes';
+  let opened: ReturnType<typeof openRuntime> | undefined;
+  const runtime = (): ReturnType<typeof openRuntime> => {
+    opened ??= openRuntime(settings, logger);
+    return opened;
+  };
   const renderer = createRenderer(db, keyring, {
-    host: 'local',
+    host: isLocal ? 'local' : 'kubernetes',
+    sidecar: isLocal ? undefined : sidecarSpec(settings.collectorImage),
     applicationScope,
     builtin: (workload) => builtin.target(workload),
   });
@@ -42,22 +49,23 @@ export function serviceStarters(
         keyring,
         renderer,
         builtin,
-        deliveries: runtime,
-        localCollectors: true,
-        operatorToken: await givenOrGenerated(settings, 'operatorToken'),
+        deliveries: await runtime(),
+        localCollectors: isLocal,
+        operatorToken: await operatorTokenOf(settings),
         egressAllow,
         requestsPerSecond,
       }),
     relay: startRelay,
     projector: (host) => startProjector(host, settings.debounceMs),
-    'config-worker': (host) => startConfigWorker(host, { renderer, builtin, store: runtime }),
-    'restart-worker': (host) =>
+    'config-worker': async (host) => startConfigWorker(host, { renderer, builtin, store: await runtime() }),
+    'restart-worker': async (host) =>
       startRestartWorker(host, {
         renderer,
         builtin,
-        runtime,
+        runtime: await runtime(),
         deadlineMs: settings.restartDeadlineMs,
         caps: settings.restartCaps,
       }),
+    notifier: (host) => startNotifier(host, { keyring, egressAllow }),
   };
 }

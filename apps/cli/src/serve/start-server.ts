@@ -6,7 +6,7 @@ import {
   addProbes,
   checkGiven,
   createMetrics,
-  givenOrGenerated,
+  masterKeysOf,
   openDatabase,
   type Service,
   SettingError,
@@ -46,7 +46,7 @@ export async function startServer(
   }
 
   try {
-    const keyring = await openKeyring(db, await givenOrGenerated(settings, 'masterKey'));
+    const keyring = await openKeyring(db, await masterKeysOf(settings));
     const metrics = createMetrics();
     addProbes(app, db, metrics);
     const starters = serviceStarters({ settings, db, keyring, logger, app });

@@ -59,7 +59,7 @@ function percentDecode(subject: string, encoded: string): string {
 }
 
 export function checkHeaderValue(subject: string, decoded: string): string {
-  if (/[\p{Cc}\p{Cf}\p{Cs}]/u.test(decoded)) {
+  if (/[\p{Cc}\p{Zl}\p{Zp}\p{Noncharacter_Code_Point}\p{Cf}\p{Cs}]/u.test(decoded)) {
     throw invalid(
       subject,
       'holds a line break or another control character. Copy the value again, on one line.',

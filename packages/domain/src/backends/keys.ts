@@ -122,3 +122,7 @@ export function steersRequests(key: string): boolean {
   const parsed = parseKey(key);
   return parsed !== undefined && STEERING_SETTINGS.has(parsed.setting);
 }
+
+export function keysOfBackend(backend: string): string[] {
+  return SETTING_NAMES.map((setting) => keyOf(setting, backend));
+}

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ROLES } from '../access/role.ts';
 import { PLANS } from '../plan.ts';
+import { addedWebhookSchema, namedWebhookSchema } from './webhook.ts';
 
 export const projectSchema = z.object({
   endpoint: z.string().optional(),
@@ -62,7 +63,19 @@ export const CHANGE_SCHEMAS = {
       .describe("Each value is stored apart, under its scope, its key and this event's streamversion."),
     unset: z.array(z.string()),
     apply: z.enum(['auto', 'manual']),
+    previous: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe("The scope's earlier settings of these backend keys."),
+    reverts: z.int().optional().describe('The position of the save that this takes back.'),
+    restores: z.int().optional().describe('The position that this brings the scope back to.'),
   }),
+  'outfall.secrets.erased.v1': command.extend({
+    ...inScope,
+    key: z.string(),
+    before: z.int().describe('The values that were set before this streamversion are gone.'),
+  }),
+  'outfall.key.rotated.v1': command.extend({ masterKeyId: z.string(), rewrapped: z.int() }),
   'outfall.token.created.v1': command.extend({
     ...inScope,
     token: z.object({
@@ -77,6 +90,13 @@ export const CHANGE_SCHEMAS = {
     ...inScope,
     token: z.object({ id: z.string(), name: z.string() }),
   }),
+  'outfall.webhook.added.v1': command.extend({
+    ...inScope,
+    webhook: addedWebhookSchema,
+    after: z.int().optional().describe("It gets the events after this position, by default this event's."),
+  }),
+  'outfall.webhook.replayed.v1': command.extend({ ...inScope, webhook: namedWebhookSchema, after: z.int() }),
+  'outfall.webhook.removed.v1': command.extend({ ...inScope, webhook: namedWebhookSchema }),
   'outfall.access.denied.v1': command.extend({
     ...inScope,
     operation: z.string(),

@@ -40,6 +40,10 @@ const sent = attempt.extend({
 });
 const failed = attempt.extend({ error: z.string() });
 const deferred = attempt.extend({ detail: z.string().describe('Why it has no pods to act on for now.') });
+const scrub = z
+  .literal(true)
+  .optional()
+  .describe('Values were erased, so revisions that do not run are deleted.');
 const rollout = z.int().describe('The position of the command that began the rollout.');
 
 /** The data of each consequence, by event type. */
@@ -49,13 +53,14 @@ export const EFFECT_SCHEMAS = {
     project: projectSchema,
     plan: z.enum(PLANS),
     rollout,
+    scrub,
     release: z
       .enum(['automatic', 'explicit'])
       .optional()
       .describe('Absent while the workload waits for a restart or is stopped.'),
     request: z.int().optional().describe('Position of a request to start or restart.'),
   }),
-  'outfall.workload.withdrawn.v1': effect.extend({ state: z.enum(['stopped', 'deleted']) }),
+  'outfall.workload.withdrawn.v1': effect.extend({ state: z.enum(['stopped', 'deleted']), scrub }),
   'outfall.config.published.v1': effect.extend({
     revision: z.string(),
     inputs: z.string().describe('Keyed digest of the inputs alone, which an upgrade leaves as it is.'),

@@ -26,7 +26,11 @@ export interface Edit {
   readonly unset: readonly string[];
   /** Its author's token is limited to one database. */
   readonly confined: boolean;
+  readonly origin?: Origin;
 }
+
+/** Where a save that goes back took its values from. */
+export type Origin = { readonly reverts: number } | { readonly restores: number };
 
 export interface Author {
   readonly caller: Caller;

@@ -5,11 +5,12 @@ import { findWorkload, type Organization, type Placed, workloadsIn } from './sta
  * What a change means for one workload.
  * - `resolve`: its inputs moved, but its target stays.
  * - `hold`: the same, and automatic saves wait from now on.
+ * - `scrub`: values were erased, so the revisions that it does not need must go.
  * - `release`: its target moves if its inputs did.
  * - `refresh`: its target moves to what would be rendered today.
  * - `restart`: the same, and its pods restart whatever the outcome.
  */
-export type ImpactKind = 'resolve' | 'hold' | 'release' | 'refresh' | 'restart' | 'stop' | 'delete';
+export type ImpactKind = 'resolve' | 'hold' | 'scrub' | 'release' | 'refresh' | 'restart' | 'stop' | 'delete';
 
 export interface Impact extends Placed {
   readonly kind: ImpactKind;
@@ -49,6 +50,8 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
       const included = (placed: Placed): boolean => data.rollout === undefined || !placed.workload.held;
       return all(workloadsIn(organization, data.database).filter(isRunning).filter(included), 'refresh');
     }
+    case 'outfall.secrets.erased.v1':
+      return all(workloadsIn(organization, data.database), 'scrub');
     case 'outfall.plan.changed.v1':
       return all(workloadsIn(organization), 'resolve');
     case 'outfall.database.stopped.v1':
@@ -61,10 +64,14 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
     case 'outfall.organization.deleted.v1':
       return all(workloadsIn(organization), 'delete');
     case 'outfall.organization.created.v1':
+    case 'outfall.key.rotated.v1':
     case 'outfall.rollout.paused.v1':
     case 'outfall.rollout.resumed.v1':
     case 'outfall.token.created.v1':
     case 'outfall.token.revoked.v1':
+    case 'outfall.webhook.added.v1':
+    case 'outfall.webhook.replayed.v1':
+    case 'outfall.webhook.removed.v1':
     case 'outfall.access.denied.v1':
       return [];
   }

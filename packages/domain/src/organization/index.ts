@@ -3,6 +3,7 @@ export * from './evolve.ts';
 export * from './impact.ts';
 export * from './lifecycle.ts';
 export * from './limits.ts';
+export * from './replay.ts';
 export * from './save.ts';
 export * from './snapshot.ts';
 export * from './state.ts';

@@ -14,7 +14,7 @@ import { withSecrets } from './evolve.ts';
 import { changedKeys } from './impact.ts';
 import type { OrganizationAddress } from './lifecycle.ts';
 import { checkScopeSize } from './limits.ts';
-import { findScope, layersOf, type State, versionOf } from './state.ts';
+import { findScope, layersOf, type Scope, type State, versionOf } from './state.ts';
 
 export interface Save extends Edit {
   readonly apply: 'auto' | 'manual';
@@ -62,6 +62,8 @@ export function saveSecrets(
     set: set.map(({ key, setting, confined }) => ({ key, setting, confined })),
     unset,
     apply: save.apply,
+    previous: previousSettings(scope, changedKeys({ set, unset })),
+    ...save.origin,
   };
   const backendKeys = changedKeys(save).filter(isBackendKey);
   if (backendKeys.length > 0) {
@@ -92,6 +94,15 @@ function refuseUncovering(after: Layers, unset: readonly string[]): void {
       `Without ${key}, the organization's would go to this database's endpoint. Set it to an empty value, or unset the endpoint too.`,
     );
   }
+}
+
+/** So that an event tells on its own what changed from what. */
+function previousSettings({ secrets }: Scope, keys: readonly string[]): Record<string, string> | undefined {
+  const settings = keys.flatMap((key) => {
+    const setting = secrets.get(key)?.setting;
+    return setting === undefined ? [] : [[key, setting]];
+  });
+  return settings.length === 0 ? undefined : Object.fromEntries(settings);
 }
 
 /** An organization's admin who saves a database token's endpoint again approves it, which is a change. */

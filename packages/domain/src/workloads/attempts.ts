@@ -19,7 +19,7 @@ export function nextRetreat(status: WorkloadStatus): Effect | undefined {
   }
   if (attempt?.outcome !== 'failed' || attempt.revision === undefined) return undefined;
   if (!lastGood || lastGood.revision === attempt.revision) return undefined;
-  return send(status, 'rollback', { ...attempt, ...lastGood });
+  return send(status, 'rollback', { ...attempt, revision: lastGood.revision, request: lastGood.request });
 }
 
 export type Outcome =

@@ -50,7 +50,7 @@ export interface WorkloadStatus {
   readonly attempt?: Attempt;
   /** The revision of the last attempt that completed; absent while stopped. */
   readonly running?: string;
-  readonly lastGood?: { readonly revision: string; readonly request?: number };
+  readonly lastGood?: Caused & { readonly revision: string; readonly request?: number };
   /** Why the target does not run. */
   readonly failure?: string;
   readonly restarts: number;
@@ -62,7 +62,10 @@ export function evolveStatus(
   time: string,
 ): WorkloadStatus {
   const { workload, asOf, causes } = effect.data;
-  const status = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
+  const known = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
+  // A stopped workload's last revision may hold what was erased, and it starts with the newest anyway.
+  const scrubbed = 'scrub' in effect.data && effect.data.scrub && known.running === undefined;
+  const status = scrubbed ? { ...known, lastGood: undefined } : known;
 
   if (effect.type === 'outfall.backends.resolved.v1') {
     const { plan, project, release: kind, request, rollout } = effect.data;
@@ -105,12 +108,13 @@ function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): 
   }
   if (atStage(effect, 'deferred')) return { ...status, attempt: { ...attempt, outcome: 'deferred' } };
   if (!atStage(effect, 'completed')) return status;
-  const { revision, request } = attempt;
+  const { action, asOf, causes, revision, request } = attempt;
   return {
     ...status,
     attempt: { ...attempt, outcome: 'completed' },
     running: revision,
-    lastGood: revision === undefined ? status.lastGood : { revision, request },
+    lastGood:
+      revision === undefined || action === 'rollback' ? status.lastGood : { asOf, causes, revision, request },
     failure: standing,
   };
 }

@@ -19,12 +19,14 @@ export interface Step {
   readonly rollout: number;
   readonly release?: 'automatic' | 'explicit';
   readonly request?: number;
+  readonly scrub?: true;
   readonly withdrawn?: 'stopped' | 'deleted';
 }
 
-const MEANING: Record<ImpactKind, Pick<Step, 'release' | 'withdrawn'>> = {
+const MEANING: Record<ImpactKind, Pick<Step, 'release' | 'scrub' | 'withdrawn'>> = {
   resolve: {},
   hold: {},
+  scrub: { scrub: true },
   release: { release: 'automatic' },
   refresh: { release: 'explicit' },
   restart: { release: 'explicit' },
@@ -62,8 +64,8 @@ export function isUrgent({ release, withdrawn }: Step): boolean {
   return release === 'explicit' || withdrawn !== undefined;
 }
 
-export function withdrawal({ workload, asOf, causes }: Step, state: 'stopped' | 'deleted'): Effect {
-  return { type: 'outfall.workload.withdrawn.v1', data: { workload, asOf, causes, state } };
+export function withdrawal({ workload, asOf, causes, scrub }: Step, state: 'stopped' | 'deleted'): Effect {
+  return { type: 'outfall.workload.withdrawn.v1', data: { workload, asOf, causes, state, scrub } };
 }
 
 export function resolution({ withdrawn: _, ...step }: Step, backends: readonly Backend[]): Effect {
@@ -95,8 +97,12 @@ function movesTarget({ release, withdrawn }: Step): boolean {
 }
 
 function absorb(later: Step, earlier: Step): Step {
-  const causes = joinCauses(earlier.causes, later.causes);
-  if (!later.release) return { ...later, causes };
+  const joined = {
+    ...later,
+    causes: joinCauses(earlier.causes, later.causes),
+    scrub: later.scrub ?? earlier.scrub,
+  };
+  if (!later.release) return joined;
   const release = earlier.release === 'explicit' ? 'explicit' : later.release;
-  return { ...later, causes, release, request: later.request ?? earlier.request };
+  return { ...joined, release, request: later.request ?? earlier.request };
 }

@@ -1,5 +1,5 @@
 import { type Draft, evolve, Refusal, type State } from '@outfall/domain';
-import type { Head, NewAnswer, NewValue, Run } from '@outfall/event-store';
+import type { Erasure, Head, NewAnswer, NewValue, Run } from '@outfall/event-store';
 import type { Answered, Command } from './command.ts';
 
 export interface Waiting {
@@ -27,7 +27,7 @@ export async function decideRun(
   const drafts: Draft[] = [];
   const values: NewValue[] = [];
   const answers: NewAnswer[] = [];
-  const erasures: { scopeId: string }[] = [];
+  const erasures: Erasure[] = [];
   const replies: ((head: Head) => void)[] = [];
   let state = initial;
 

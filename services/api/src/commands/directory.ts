@@ -33,14 +33,14 @@ export class Directory {
         if (!missing || this.#aggregates.cached(commandStream(cached))?.state.organization) throw error;
       }
     }
-    const id = await this.#lookUp(name);
+    const id = await this.lookUp(name);
     if (id === undefined) throw notFound(address);
     return use(commandStream(id));
   }
 
   /** The id under which an organization of this name lives, or is to be created. */
   async claim(name: string): Promise<string> {
-    const held = await this.#lookUp(name);
+    const held = await this.lookUp(name);
     if (held !== undefined && !(await this.#aggregates.load(this.#db, commandStream(held))).state.deleted)
       return held;
 
@@ -67,7 +67,8 @@ export class Directory {
       .execute();
   }
 
-  async #lookUp(name: string): Promise<string | undefined> {
+  /** The last organization that had the name, deleted or not. */
+  async lookUp(name: string): Promise<string | undefined> {
     const row = await this.#db
       .selectFrom('organization_names')
       .selectAll()

@@ -1,5 +1,6 @@
 import {
   addBackendBody,
+  asOf,
   backendRemovedSchema,
   dryRunQuery,
   pageOf,
@@ -12,7 +13,6 @@ import {
   addBackendEdit,
   backendViewSchema,
   findOrganization,
-  findScope,
   formatUri,
   hasOwnEndpoint,
   layersAt,
@@ -24,7 +24,6 @@ import {
   removeBackendEdit,
   resolveBackends,
   type State,
-  versionOf,
   viewOf,
   workloadsIn,
 } from '@outfall/domain';
@@ -32,6 +31,7 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { pageBy } from '../http/paging.ts';
 import { route, SCOPES } from '../http/route.ts';
+import { layersOfCall } from '../layers-of-call.ts';
 import { editOf, save } from '../save.ts';
 import { viewWorkloads } from '../view-workloads.ts';
 
@@ -45,17 +45,11 @@ export const backendRoutes = [
     on: ['organization', 'database', 'service'],
     path: '/backends',
     role: 'viewer',
-    query: pageQuery,
+    query: pageQuery.extend(asOf),
     answer: pageOf(backendViewSchema),
     async handle(call) {
-      const { state } = await call.read();
-      const { organization, database } = findScope(state, call.address);
-      call.reply.header('etag', `"${versionOf(organization, database)}"`);
-      return pageBy(
-        resolveBackends(layersAt(state, call.address)).map(viewOf),
-        ({ name }) => name,
-        call.query,
-      );
+      const { layers } = await layersOfCall(call);
+      return pageBy(resolveBackends(layers).map(viewOf), ({ name }) => name, call.query);
     },
   }),
 

@@ -9,6 +9,7 @@ import {
   type OrganizationAddress,
   refOf,
   type State,
+  webhooksWithin,
 } from '@outfall/domain';
 import type { Decision } from '../commands/command.ts';
 import { route } from '../http/route.ts';
@@ -44,9 +45,10 @@ function deletion(
     : deleteOrganization(state, address);
   const whole = database ? [database] : [organization, ...organization.databases.values()];
   const scopes = address.service === undefined ? whole : [];
+  const webhooks = address.service === undefined ? webhooksWithin(state, address) : [];
   return {
     change,
-    erasures: scopes.map(({ id }) => ({ scopeId: id })),
+    erasures: [...scopes, ...webhooks].map(({ id }) => ({ scopeId: id })),
     answer: {
       workloads: impactsOf(organization, change).map((placed) => formatUri(refOf(organization, placed))),
       keys: scopes.reduce((sum, { secrets }) => sum + secrets.size, 0),

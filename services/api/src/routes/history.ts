@@ -1,9 +1,28 @@
-import { historyQuery, pageOf } from '@outfall/contract';
-import { type Event, eventSchema } from '@outfall/domain';
-import { readHistory } from '@outfall/projections';
-import type { z } from 'zod';
+import {
+  diffQuery,
+  diffSchema,
+  eventDetailSchema,
+  eventView,
+  historyQuery,
+  MAX_PAGE_ITEMS,
+  pageOf,
+  whySchema,
+} from '@outfall/contract';
+import {
+  effectiveEntries,
+  findOrganization,
+  findScope,
+  findWorkload,
+  formatUri,
+  isEffect,
+  Refusal,
+} from '@outfall/domain';
+import { readHistory, readLayersAsOf, readStatuses } from '@outfall/projections';
+import { readAuthors } from '../audit/authors.ts';
+import { diffLayers } from '../audit/diff.ts';
+import { historyScopeOf } from '../audit/history-scope.ts';
 import { newestFirst } from '../http/paging.ts';
-import { route } from '../http/route.ts';
+import { route, WORKLOADS } from '../http/route.ts';
 import { scopeIdsOf } from '../scope-ids.ts';
 
 export const historyRoutes = [
@@ -15,11 +34,123 @@ export const historyRoutes = [
     path: '/events',
     role: 'viewer',
     query: historyQuery,
-    answer: pageOf(eventSchema.meta({ id: 'Event' }) as z.ZodType as z.ZodType<Event>),
+    answer: pageOf(eventView),
     async handle(call) {
-      const { cursor: before, limit } = call.query;
-      const events = await readHistory(call.api.db, await scopeIdsOf(call), { before, limit: limit + 1 });
+      const { cursor: before, limit, ...filters } = call.query;
+      const { events } = await readHistory(call.api.db, await historyScopeOf(call), {
+        ...filters,
+        before,
+        limit: limit + 1,
+      });
       return newestFirst(events, ({ position }) => position, limit);
+    },
+  }),
+
+  route({
+    operation: 'event.get',
+    summary: 'Read one event, with its causes and its effects',
+    method: 'GET',
+    on: ['caller'],
+    path: '/events/:position',
+    role: 'viewer',
+    answer: eventDetailSchema,
+    async handle(call) {
+      const { db } = call.api;
+      const scope = await scopeIdsOf(call);
+      const position = /^\d{1,15}$/.test(call.param('position')) ? Number(call.param('position')) : 0;
+      const [event] = (await readHistory(db, scope, { positions: [position], limit: 1 })).events;
+      if (!event) throw new Refusal('not_found', 'No event has that position, or this token cannot see it.');
+
+      const related = isEffect(event)
+        ? { positions: event.data.causes, after: 0 }
+        : { cause: position, after: position };
+      const { events } = await readHistory(db, scope, { ...related, limit: MAX_PAGE_ITEMS + 1 });
+      return isEffect(event)
+        ? { event, causes: events, effects: [], moreEffects: false }
+        : {
+            event,
+            causes: [],
+            effects: events.slice(0, MAX_PAGE_ITEMS),
+            moreEffects: events.length > MAX_PAGE_ITEMS,
+          };
+    },
+  }),
+
+  route({
+    operation: 'diff',
+    summary: 'Compare keys and backends between two positions or times',
+    method: 'GET',
+    on: ['organization', 'database', 'service'],
+    path: '/diff',
+    role: 'viewer',
+    query: diffQuery,
+    answer: diffSchema,
+    async handle(call) {
+      const { api, address, query } = call;
+      const { state, head } = await call.read();
+      const { organization, database = organization } = findScope(state, address);
+      const from = await readLayersAsOf(api.db, state, address, query.from);
+      const to = await readLayersAsOf(api.db, state, address, query.to ?? head.position);
+      const ids = { org: organization.id, db: database.id };
+      return { from: from.position, to: to.position, ...(await diffLayers(api.db, ids, from, to)) };
+    },
+  }),
+
+  route({
+    operation: 'why',
+    summary: 'Trace what a workload runs back to the commands and actors behind it',
+    method: 'GET',
+    on: WORKLOADS,
+    path: '/why',
+    role: 'viewer',
+    answer: whySchema,
+    async handle(call) {
+      const { api, address } = call;
+      const { state } = await call.read();
+      const organization = findOrganization(state, address);
+      const { database, workload } = findWorkload(organization, address);
+      const { running, lastGood, failure } =
+        (await readStatuses(api.db, [workload.id])).get(workload.id) ?? {};
+      const uri = formatUri(address);
+      if (running === undefined || !lastGood) return { uri, revision: null, causes: [], keys: [], failure };
+
+      const layers = await readLayersAsOf(api.db, state, address, lastGood.asOf);
+      const { version = 0, endpoint, protocol } = layers.project ?? {};
+      const project = Object.entries({
+        OTEL_EXPORTER_OTLP_ENDPOINT: endpoint,
+        OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
+      })
+        .filter(([, setting]) => setting !== undefined)
+        .map(([key]) => [key, { scope: 'project', version }] as const);
+      const entries = [
+        ...new Map<string, { scope: 'org' | 'db' | 'project'; version: number }>([
+          ...effectiveEntries(layers),
+          ...project,
+        ]),
+      ];
+      const authors = await readAuthors(
+        api.db,
+        organization.id,
+        entries.map(([, entry]) => entry.version),
+      );
+      const scope = { organizationId: organization.id, databaseId: database.id };
+      const causes = await readHistory(api.db, scope, {
+        positions: lastGood.causes,
+        after: 0,
+        limit: MAX_PAGE_ITEMS,
+      });
+      const keys = entries.map(([key, entry]) => ({
+        key,
+        scope: entry.scope,
+        setBy: authors.get(entry.version),
+      }));
+      return {
+        uri,
+        revision: running,
+        causes: causes.events,
+        keys: keys.sort((a, b) => (a.key < b.key ? -1 : 1)),
+        failure,
+      };
     },
   }),
 ];

@@ -1,15 +1,8 @@
-import {
-  dryRunQuery,
-  pageOf,
-  pageQuery,
-  type SecretView,
-  saveBody,
-  savedSchema,
-  secretSchema,
-} from '@outfall/contract';
-import { findScope, versionOf } from '@outfall/domain';
+import { asOf, dryRunQuery, pageOf, pageQuery, saveBody, savedSchema, secretSchema } from '@outfall/contract';
+import { effectiveEntries } from '@outfall/domain';
 import { pageBy } from '../http/paging.ts';
 import { route, SCOPES } from '../http/route.ts';
+import { layersOfCall } from '../layers-of-call.ts';
 import { editOf, save } from '../save.ts';
 
 export const secretRoutes = [
@@ -36,17 +29,16 @@ export const secretRoutes = [
     on: SCOPES,
     path: '/secrets',
     role: 'viewer',
-    query: pageQuery,
+    query: pageQuery.extend(asOf),
     answer: pageOf(secretSchema),
     async handle(call) {
-      const { organization, database } = findScope((await call.read()).state, call.address);
-      const keys = new Map<string, SecretView>();
-      for (const key of organization.secrets.keys())
-        keys.set(key, { key, scope: 'org', overridesOrg: false });
-      for (const key of database?.secrets.keys() ?? [])
-        keys.set(key, { key, scope: 'db', overridesOrg: keys.has(key) });
-      call.reply.header('etag', `"${versionOf(organization, database)}"`);
-      return pageBy(keys.values(), ({ key }) => key, call.query);
+      const { layers } = await layersOfCall(call);
+      const keys = [...effectiveEntries(layers)].map(([key, { scope }]) => ({
+        key,
+        scope,
+        overridesOrg: scope === 'db' && layers.organization.has(key),
+      }));
+      return pageBy(keys, ({ key }) => key, call.query);
     },
   }),
 ];

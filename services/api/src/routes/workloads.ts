@@ -1,8 +1,7 @@
-import { acceptedSchema, projectBody, reasonBody } from '@outfall/contract';
+import { acceptedSchema, asOf, projectBody, reasonBody } from '@outfall/contract';
 import {
   findOrganization,
   findWorkload,
-  layersOf,
   readProjectEdit,
   refOf,
   requestRestart,
@@ -14,6 +13,7 @@ import {
 import { readStatuses } from '@outfall/projections';
 import { z } from 'zod';
 import { route, WORKLOADS } from '../http/route.ts';
+import { layersOfCall } from '../layers-of-call.ts';
 
 const VERBS = [
   ['start', startWorkload, 'Start it on the newest revision. A database also restarts its pending services'],
@@ -59,13 +59,14 @@ export const workloadRoutes = [
     on: WORKLOADS,
     path: '/config',
     role: 'viewer',
+    query: z.strictObject(asOf),
     answer: z.looseObject({}),
     async handle(call) {
-      const organization = findOrganization((await call.read()).state, call.address);
+      const { state, layers } = await layersOfCall(call);
+      const organization = findOrganization(state, call.address);
       const placed = findWorkload(organization, call.address);
       const { id } = placed.workload;
       const ports = (await readStatuses(call.api.db, [id])).get(id)?.ports ?? STANDARD_PORTS;
-      const layers = layersOf(organization, placed.database, placed.workload);
       return { ...call.api.renderer.masked({ workload: refOf(organization, placed), layers, ports }) };
     },
   }),

@@ -1,0 +1,45 @@
+import type { Entry } from '../entry.ts';
+import type { Change } from '../events/changes.ts';
+import { Refusal } from '../refusal.ts';
+import type { Scope } from './state.ts';
+
+/** What it takes to bring some keys back to what they were. */
+export interface Undoing {
+  readonly set: readonly (readonly [string, Entry])[];
+  readonly unset: readonly string[];
+}
+
+/** `version` is that of the save to take back, and `before` holds the scope's keys just before it. */
+export function undoSave(
+  scope: Scope,
+  { set, unset }: Change<'outfall.secrets.changed.v1'>['data'],
+  version: number,
+  before: ReadonlyMap<string, Entry>,
+): Undoing {
+  const keys = set.map(({ key }) => key);
+  const changedAgain = [
+    ...keys.filter((key) => scope.secrets.get(key)?.version !== version),
+    ...unset.filter((key) => scope.secrets.has(key)),
+  ];
+  if (changedAgain.length > 0) {
+    throw new Refusal(
+      'conflict',
+      `${changedAgain.join(', ')} changed again since. Revert the later change first, or restore to an earlier point.`,
+    );
+  }
+  return undo(scope, [...keys, ...unset], before);
+}
+
+export function undoAll(scope: Scope, then: ReadonlyMap<string, Entry>): Undoing {
+  return undo(scope, [...new Set([...scope.secrets.keys(), ...then.keys()])], then);
+}
+
+function undo({ secrets }: Scope, keys: readonly string[], then: ReadonlyMap<string, Entry>): Undoing {
+  return {
+    set: keys.flatMap((key) => {
+      const entry = then.get(key);
+      return entry && entry.version !== secrets.get(key)?.version ? [[key, entry] as const] : [];
+    }),
+    unset: keys.filter((key) => !then.has(key)),
+  };
+}

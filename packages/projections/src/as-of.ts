@@ -1,0 +1,65 @@
+import {
+  type Address,
+  commandStream,
+  type Entry,
+  findScope,
+  formatUri,
+  type Layers,
+  type Project,
+  Refusal,
+  type State,
+} from '@outfall/domain';
+import type { Db } from '@outfall/migrations';
+import { indexKeys, PROJECT_KEY, projectScopeId } from './key-versions.ts';
+import { readSecretsAt } from './secrets-at.ts';
+
+export interface LayersAsOf extends Layers {
+  readonly position: number;
+  readonly project?: Project & Partial<Entry>;
+}
+
+/** What a scope or a workload that exists today had at an earlier position or time. */
+export async function readLayersAsOf(
+  db: Db,
+  state: State,
+  address: Address,
+  point: number | Date,
+): Promise<LayersAsOf> {
+  const { organization, database } = findScope(state, address);
+  const head = await indexKeys(db, organization.id);
+  const position = typeof point === 'number' ? point : await positionAt(db, organization.id, point);
+  if (position > head) throw new Refusal('invalid', `The log has not reached position ${position} yet.`);
+
+  const scope = { scopeId: organization.id, position };
+  const own = database && { scopeId: database.id, position };
+  const project = database && { scopeId: projectScopeId({ ...address, databaseId: database.id }), position };
+  const [secretsAt, createdAt] = await Promise.all([
+    readSecretsAt(db, [scope, own ?? [], project ?? []].flat()),
+    firstPosition(db, (own ?? scope).scopeId),
+  ]);
+  const settings = project && secretsAt(project).get(PROJECT_KEY);
+  if (position < createdAt || (address.service !== undefined && !settings)) {
+    throw new Refusal('not_found', `${formatUri(address)} did not exist yet at that point.`);
+  }
+  return { position, organization: secretsAt(scope), database: own && secretsAt(own), project: settings };
+}
+
+/** The organization's last command at or before a time. */
+async function positionAt(db: Db, organizationId: string, time: Date): Promise<number> {
+  const row = await db
+    .selectFrom('events')
+    .select('position')
+    .where('effect_key', 'is', null)
+    .where('stream', '=', commandStream(organizationId))
+    .where('time', '<=', time)
+    .orderBy('time', 'desc')
+    .orderBy('position', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return row?.position ?? 0;
+}
+
+async function firstPosition(db: Db, scopeId: string): Promise<number> {
+  const query = db.selectFrom('events').select('position').where('scope_id', '=', scopeId);
+  return (await query.orderBy('position').limit(1).executeTakeFirstOrThrow()).position;
+}

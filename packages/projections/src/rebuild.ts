@@ -1,0 +1,121 @@
+import { type ChangeEvent, type EffectEvent, isEffect } from '@outfall/domain';
+import { PAGE_EVENTS, readLog } from '@outfall/event-store';
+import type { Db } from '@outfall/migrations';
+import { type RawBuilder, sql } from 'kysely';
+import { foldEffects } from './fold-effects.ts';
+import { foldKeyVersions } from './key-versions.ts';
+import { foldRolloutControls, lockAdmission } from './rollouts.ts';
+import { readStatuses } from './workloads.ts';
+
+const SCHEMA = 'outfall_rebuild';
+
+/** Each projection's table, and the columns that identify a row. */
+const KEYS = { key_versions: 'scope_id, key, position', workloads: 'id', rollouts: 'id' } as const;
+type Table = keyof typeof KEYS;
+
+/** How many rows of each live projection were missing, wrong or too many. */
+export type Differences = Record<Table, number>;
+
+export interface Rebuilding {
+  /** Compare, and change nothing. */
+  readonly check: boolean;
+  /** Called after each page. Throwing ends the rebuild, and leaves the live projections as they were. */
+  progress(position: number): Promise<void>;
+}
+
+/**
+ * Folds the whole log into fresh tables beside the live ones, with the same folds, and appends nothing. The switch
+ * copies over only the rows that differ, so readers never wait, and writers wait only for the last few events.
+ */
+export async function rebuildProjections(db: Db, { check, progress }: Rebuilding): Promise<Differences> {
+  await dropFresh(db);
+  await sql`create schema ${sql.id(SCHEMA)}`.execute(db);
+  try {
+    for (const table of Object.keys(KEYS)) {
+      await sql`create table ${sql.id(SCHEMA, table)} (like ${sql.id(table)} including all)`.execute(db);
+    }
+    let position = 0;
+    const catchUp = async (): Promise<void> => {
+      for (let from = -Infinity; position - from >= PAGE_EVENTS; await progress(position)) {
+        from = position;
+        position = await db.transaction().execute((trx) => foldPage(trx, from));
+      }
+    };
+
+    await catchUp();
+    const key_versions = await db.transaction().execute(async (trx) => {
+      // What the projector has yet to reach is not missing, and what came after the fold is not too many.
+      const due = sql`position <= ${position} and position <= coalesce((
+        select max(events.position) from checkpoints join events using (stream, version)
+        where consumer = 'projector' and stream = (select stream from events where position = differing.position)
+      ), 0)`;
+      return reconcile(trx, 'key_versions', check, due);
+    });
+
+    await catchUp();
+    return await db.transaction().execute(async (trx) => {
+      // Every effect is appended under a lock on its workload's row, so from here on the log gets no more.
+      await lockAdmission(trx);
+      await sql`lock table workloads, rollouts in exclusive mode`.execute(trx);
+      for (let from = -1; from < position; position = await foldPage(trx, from)) from = position;
+      const workloads = await reconcile(trx, 'workloads', check, sql`status is not null`);
+      const rollouts = await reconcile(trx, 'rollouts', check, sql`true`);
+      if (!check) await trx.deleteFrom('snapshots').execute();
+      return { key_versions, workloads, rollouts };
+    });
+  } finally {
+    await dropFresh(db);
+  }
+}
+
+/** The folds name their tables without a schema, so the search path sends them to the fresh ones. */
+async function foldPage(trx: Db, after: number): Promise<number> {
+  const events = await readLog(trx, after);
+  const changes = events.filter((event) => !isEffect(event)) as ChangeEvent[];
+  const effects: EffectEvent[] = events.filter(isEffect);
+
+  const { rows } = await sql<{ path: string }>`select current_setting('search_path') as path`.execute(trx);
+  const usePath = (path?: string): Promise<unknown> =>
+    sql`select set_config('search_path', ${path}, true)`.execute(trx);
+  await usePath(`${SCHEMA}, ${rows[0]?.path}`);
+  await foldKeyVersions(trx, changes);
+  await foldEffects(
+    trx,
+    await readStatuses(trx, [...new Set(effects.map(({ data }) => data.workload.id))]),
+    effects,
+  );
+  await foldRolloutControls(trx, changes);
+  await usePath(rows[0]?.path);
+  return events.at(-1)?.position ?? after;
+}
+
+/** Counts the rows that differ and meet `counted`, and unless `check` makes the live ones equal the fresh. */
+async function reconcile(
+  trx: Db,
+  table: Table,
+  check: boolean,
+  counted: RawBuilder<unknown>,
+): Promise<number> {
+  const [live, fresh, key] = [sql.id(table), sql.id(SCHEMA, table), sql.raw(KEYS[table])];
+  const status = table === 'workloads' ? sql`, coalesce(live.status, fresh.status) as status` : sql``;
+  await sql`
+    create temporary table differences on commit drop as
+    select ${key} from (
+      select ${key} ${status} from ${live} live full join ${fresh} fresh using (${key})
+      where to_jsonb(live) is distinct from to_jsonb(fresh) offset 0
+    ) differing where ${counted}
+  `.execute(trx);
+  const { rows } = await sql<{ count: number }>`select count(*) from differences`.execute(trx);
+  if (!check) {
+    await sql`delete from ${live} where (${key}) in (table differences)`.execute(trx);
+    await sql`insert into ${live} select * from ${fresh} where (${key}) in (table differences) on conflict do nothing`.execute(
+      trx,
+    );
+  }
+  await sql`drop table differences`.execute(trx);
+  return rows[0]?.count ?? 0;
+}
+
+async function dropFresh(db: Db): Promise<void> {
+  await sql`drop schema if exists ${sql.id(SCHEMA)} cascade`.execute(db);
+}
