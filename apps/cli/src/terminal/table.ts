@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import { eastAsianWidth } from 'get-east-asian-width';
 import { hint, type OutputFlags, print } from './output.ts';
 import { paint, render, type Text } from './text.ts';
 
@@ -13,7 +13,7 @@ export function align(rows: readonly (readonly Text[])[]): Text[] {
   const measured = rows.map((row) => {
     const cells = row.slice(0, row.findLastIndex((cell) => render(cell) !== '') + 1);
     return cells.map((cell, column) => {
-      const width = stringWidth(render(cell));
+      const width = widthOf(cell);
       if (width <= MAX_COLUMN_WIDTH) widths[column] = Math.max(widths[column] ?? 0, width);
       return { cell, width };
     });
@@ -41,4 +41,10 @@ export function printTable<Item>(
 ): void {
   print(flags, items, () => table(items, columns));
   if (items.length === 0) hint(ifEmpty);
+}
+
+/** In a terminal's cells. Counting graphemes would also get joined emoji right, at 50 ms for every command. */
+function widthOf(text: Text): number {
+  const visible = [...render(text).replace(/[\p{Mn}\p{Me}\p{Cf}]/gu, '')];
+  return visible.reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0) ?? 0), 0);
 }
