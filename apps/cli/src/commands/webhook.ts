@@ -1,7 +1,7 @@
 import { type AddWebhook, collect, type WebhookView } from '@outfall/client';
-import { parseUri, unknownWebhook } from '@outfall/domain';
+import { count } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
-import { UsageError } from '../failure.ts';
+import { Failure, UsageError } from '../failure.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
 import { type DeletionFlags, withDeletionFlags } from '../flows/deletion.ts';
 import { wholeNumber } from '../input/option-values.ts';
@@ -12,7 +12,6 @@ import { type OutputFlags, print, tell } from '../terminal/output.ts';
 import { confirm, isInteractive } from '../terminal/prompt.ts';
 import { printTable } from '../terminal/table.ts';
 import { paint } from '../terminal/text.ts';
-import { count } from '../terminal/wording.ts';
 
 interface AddFlags extends WriteFlags, NonNullable<AddWebhook['filters']> {
   readonly after?: number;
@@ -110,7 +109,7 @@ async function remove(
   const client = await connect();
   if (flags.dryRun || !flags.yes) {
     const webhook = (await collect(client.webhooks(scope))).find((other) => other.id === id);
-    if (!webhook) throw unknownWebhook(parseUri(scope));
+    if (!webhook) throw new Failure(`There is no such webhook. See "outfall webhook list ${scope}".`);
     const plan = `This ends the webhook from ${webhook.scope} to ${webhook.origin}, and erases its URL and secret.`;
     if (flags.dryRun) return print(flags, webhook, () => [plan]);
     tell(plan);

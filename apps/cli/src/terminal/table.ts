@@ -43,7 +43,7 @@ export function printTable<Item>(
   if (items.length === 0) hint(ifEmpty);
 }
 
-/** In a terminal's cells. Counting graphemes would also get joined emoji right, at 50 ms for every command. */
+/** In a terminal's cells. Counting graphemes would also get joined emoji right, but is slow to load. */
 function widthOf(text: Text): number {
   const visible = [...render(text).replace(/[\p{Mn}\p{Me}\p{Cf}]/gu, '')];
   return visible.reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0) ?? 0), 0);

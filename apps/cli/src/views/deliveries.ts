@@ -76,7 +76,7 @@ function rowsOf({ backends, pending }: WorkloadDeliveries, deliveries: readonly 
       const delivery = deliveries.find((one) => one.backend === backend && one.signal === signal);
       const silence =
         pending && !deliveries.some((one) => one.backend === backend)
-          ? 'waiting for a restart'
+          ? 'nothing sent; waiting for a restart'
           : idle(signal);
       return {
         backend,
