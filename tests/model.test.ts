@@ -101,7 +101,7 @@ test.each([1, 2, 3])(
 
     for (const { kind, scope: name, values, apply, pick } of fc.sample(command, { seed, numRuns: 40 })) {
       const uri = uriOf(name);
-      let answer;
+      let answer = null;
       if (kind === 'save') {
         answer = await outfall.save(uri, values, { apply });
         model.save(name, values, apply);

@@ -3,6 +3,8 @@ import { Refusal } from '@outfall/domain';
 import { type Host, type Service, startLoop, together } from '@outfall/service-host';
 import type { FastifyInstance } from 'fastify';
 import { expireAnswers } from './commands/answers.ts';
+import { servePages } from './console/pages.ts';
+import { consoleLinkRoute, serveSignIn } from './console/sign-in.ts';
 import { type ApiOptions, createApi } from './context.ts';
 import { serveAsyncApi } from './http/asyncapi.ts';
 import { parseJsonBodies } from './http/json-body.ts';
@@ -37,10 +39,13 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   measureRequests(app, host);
   measureBacklogs(host);
   const streams = startEventStreams(host, app);
-  mountRoutes(app, api, [...ROUTES, eventStreamRoute(streams)]);
+  mountRoutes(app, api, [...ROUTES, eventStreamRoute(streams), consoleLinkRoute]);
+  serveSignIn(app, api);
+  servePages(app, options.consoleFolder);
 
   const expiry = startLoop('expire', host.logger, async () => {
     await expireAnswers(host.db);
+    await api.sessions.expire();
     return EXPIRY_INTERVAL_MS;
   });
   return together(streams, expiry, api.rebuilds);
