@@ -108,6 +108,7 @@ onEveryStack((outfall) => {
 
     await outfall.save(db, { A: 'manual' }, { apply: 'manual' });
     expect((await outfall.save(db, { B: 'auto' })).waiting).toEqual([db, web]);
+    expect(await outfall.save(db, { A: 'manual' })).toMatchObject({ recorded: false, waiting: [db, web] });
     expect(await outfall.restarts(db, web)).toEqual([0, 0]);
     expect(await outfall.workload(db)).toMatchObject({ pending: true, held: true });
 

@@ -67,11 +67,12 @@ export interface ScopeIds {
   readonly databaseId?: string;
 }
 
+/** Those of the newest commands first, so that whoever waits for a command finds its failure. */
 export async function readFailures(db: Db, scope: ScopeIds, limit: number): Promise<WorkloadStatus[]> {
   let query = db.selectFrom('workloads').select(['id', 'status']).where('failed', '=', true);
   if (scope.organizationId) query = query.where('organization_id', '=', scope.organizationId);
   if (scope.databaseId) query = query.where('database_id', '=', scope.databaseId);
-  return [...byId(await query.limit(limit).execute()).values()];
+  return [...byId(await query.orderBy('rollout', 'desc').limit(limit).execute()).values()];
 }
 
 function byId(rows: readonly { id: string; status: unknown }[]): Statuses {

@@ -28,8 +28,6 @@ export function addServerCommands(program: CliCommand): void {
     .leaf('migrate', "Bring the database's tables up to date", 'migrate')
     .action(async (flags: OutputFlags) => {
       const { migrateDatabase } = await import('../serve/serve.ts');
-      // The log shares stdout with the result.
-      if (flags.json) process.env.OUTFALL_LOG_LEVEL = 'error';
       await migrateDatabase();
       print(flags, { migrated: true }, () => ['The database is up to date.']);
     });

@@ -41,7 +41,7 @@ export async function serve({ only, installCollector: install }: ServeOptions): 
 
 export async function migrateDatabase(): Promise<void> {
   const settings = readSettings(process.env);
-  await (await openDatabase(settings, createLogger(settings.logLevel))).close();
+  await (await openDatabase(settings, createLogger(settings.logLevel, process.stderr))).close();
 }
 
 async function installIfMissing(logger: Logger, signal: AbortSignal): Promise<void> {

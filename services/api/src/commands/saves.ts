@@ -9,12 +9,14 @@ import {
   impactsOf,
   notFound,
   type OrganizationAddress,
+  type Placed,
   refOf,
   type Save,
   type Scope,
   type State,
   saveSecrets,
   versionOf,
+  workloadsIn,
 } from '@outfall/domain';
 import {
   encryptValue,
@@ -60,7 +62,14 @@ export class Saves {
       bytes: (entry) => this.#facts.get(entry)?.bytes ?? 0,
       equals: (entry, { key }) => this.#facts.get(entry)?.digest === given.get(key)?.digest,
     });
-    if (!change) return { answer: { version: versionOf(organization, database), changed: [], waiting: [] } };
+    const uriOf = (placed: Placed): string => formatUri(refOf(organization, placed));
+    if (!change) {
+      // Whoever repeats a manual save to apply it must learn that it still waits.
+      const held = workloadsIn(organization, database?.name).filter(({ workload }) => workload.held);
+      return {
+        answer: { version: versionOf(organization, database), changed: [], waiting: held.map(uriOf) },
+      };
+    }
 
     const dataKey = await this.#keyring.dataKey(organization.id);
     if (!dataKey) throw notFound(address);
@@ -75,7 +84,7 @@ export class Saves {
       answer: {
         version,
         changed: changedKeys(change.data),
-        waiting: waiting.map((placed) => formatUri(refOf(organization, placed))),
+        waiting: waiting.map(uriOf),
       },
       evolved: (next) => {
         const after = findScope(next, address);
