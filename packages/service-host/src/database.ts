@@ -30,14 +30,14 @@ export async function openDatabase(settings: Settings, logger: Logger): Promise<
 }
 
 async function migrateServer(url: Secret, logger: Logger): Promise<void> {
-  const postgres = connectServer<Schema>(url, logger, { queryTimeoutMs: 0 });
+  const postgres = connectForMigration(url, logger);
   try {
     for (let failures = 1; ; failures += 1) {
       try {
         await checkServer(postgres.db);
         return await migrateLogged(postgres.db, logger);
       } catch (error) {
-        if (!isOutage(error)) throw new SettingError(`OUTFALL_DATABASE_URL: ${messageOf(error)}`);
+        if (!isOutage(error)) throw badUrl(error);
         logger.warn({ cause: messageOf(error) }, 'Waiting for Postgres');
         await sleep(backoffMs(failures));
       }
@@ -45,6 +45,18 @@ async function migrateServer(url: Secret, logger: Logger): Promise<void> {
   } finally {
     await postgres.close();
   }
+}
+
+function connectForMigration(url: Secret, logger: Logger): Postgres<Schema> {
+  try {
+    return connectServer<Schema>(url, logger, { queryTimeoutMs: 0 });
+  } catch (error) {
+    throw badUrl(error);
+  }
+}
+
+function badUrl(error: unknown): SettingError {
+  return new SettingError(`OUTFALL_DATABASE_URL: ${messageOf(error)}`);
 }
 
 async function checkServer(db: Db): Promise<void> {

@@ -32,13 +32,11 @@ export const pem = text.includes('-----BEGIN ', {
   error: 'must be PEM text. For a path, add _FILE to the name',
 });
 
+const BROKERS_ERROR = 'must be HOST:PORT pairs, comma-separated';
+
 export const brokers = text
   .transform((list) => list.split(/\s*,\s*/).filter(Boolean))
-  .pipe(
-    z.array(
-      z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i, 'must be HOST:PORT pairs, comma-separated'),
-    ),
-  );
+  .pipe(z.array(z.string().regex(/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i, BROKERS_ERROR)).min(1, BROKERS_ERROR));
 
 export const allowList = text.prefault('').transform((list, context) => {
   try {

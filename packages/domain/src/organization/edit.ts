@@ -9,7 +9,7 @@ import {
 } from '../backends/index.ts';
 import type { Project } from '../entry.ts';
 import { Refusal } from '../refusal.ts';
-import type { Secret } from '../secret.ts';
+import { type Secret, withoutValue } from '../secret.ts';
 import { MAX_KEY_LENGTH, MAX_KEYS, MAX_VALUE_BYTES, tooManyKeys } from './limits.ts';
 
 export interface Assignment {
@@ -73,7 +73,7 @@ export function readKey(text: string): string {
   }
   if (!KEY.test(text)) {
     // Only its start is quoted: what was taken for a key may be a pasted credential.
-    const start = JSON.stringify(text.length > 16 ? `${text.slice(0, 12)}…` : text);
+    const start = JSON.stringify(withoutValue(text.length > 16 ? `${text.slice(0, 12)}…` : text));
     throw new Refusal(
       'invalid',
       `The key ${start} is not valid. Use letters, digits and _, and no digit first.`,

@@ -1,4 +1,4 @@
-import { Refusal } from '@outfall/domain';
+import { Refusal, withoutValue } from '@outfall/domain';
 import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
 
@@ -25,5 +25,5 @@ function describe(part: string, issue: z.core.$ZodIssue): string {
 }
 
 function quote(name: string): string {
-  return JSON.stringify(name.slice(0, MAX_QUOTED_LENGTH));
+  return JSON.stringify(withoutValue(name.slice(0, MAX_QUOTED_LENGTH)));
 }

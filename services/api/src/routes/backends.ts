@@ -128,9 +128,9 @@ export const backendRoutes = [
     path: '/providers',
     role: 'viewer',
     answer: pageOf(
-      z.object({ id: z.string(), label: z.string() }).describe('With its regions, fields and notes.'),
+      z.looseObject({ id: z.string(), label: z.string() }).describe('With its regions, fields and notes.'),
     ),
-    handle: async () => ({ items: [...PROVIDERS], next: null }),
+    handle: async () => ({ items: PROVIDERS.map((provider) => ({ ...provider })), next: null }),
   }),
 ];
 
