@@ -8,6 +8,7 @@ import type { Inputs } from './inputs.ts';
 export interface Site {
   readonly host: CollectorInputs['host'];
   readonly applicationScope: string;
+  readonly sidecar?: Revision['sidecar'];
   builtin(workload: WorkloadRef): BuiltinTarget;
 }
 
@@ -28,6 +29,7 @@ export function collectorConfig(
 }
 
 export function render(keyring: Keyring, site: Site, inputs: Inputs, ports: Ports): Rendered {
+  const { sidecar } = site;
   const collector = JSON.stringify(collectorConfig(site, inputs, ports));
   const environment = new Map([...inputs.variables, ...collectorVariables(ports)]);
   const digest = (purpose: string, ...parts: unknown[]): string =>
@@ -35,9 +37,10 @@ export function render(keyring: Keyring, site: Site, inputs: Inputs, ports: Port
 
   return {
     revision: {
-      id: digest('revision', collector, reveal(environment)),
+      id: digest('revision', collector, reveal(environment), ...(sidecar ? [sidecar] : [])),
       collector: new Secret(collector),
       environment,
+      sidecar,
     },
     inputs: digest('inputs', choicesOf(inputs), reveal(inputs.credentials), reveal(inputs.variables)),
   };

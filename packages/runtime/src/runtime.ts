@@ -6,6 +6,8 @@ export interface Revision {
   /** The collector's whole config, as JSON. */
   readonly collector: Secret;
   readonly environment: ReadonlyMap<string, Secret>;
+  /** The collector's container, on Kubernetes. */
+  readonly sidecar?: object;
 }
 
 /** What a workload should be doing. A runtime never lets an intent replace one with a higher attempt. */

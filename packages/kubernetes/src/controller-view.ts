@@ -1,0 +1,70 @@
+import type { WorkloadRef } from '@outfall/domain';
+import { type Controller, titleOf } from './api/controllers.ts';
+import { addressOf, CONTAINER_ANNOTATION } from './names.ts';
+import { type Progress, progressOf } from './progress.ts';
+import { type Receipt, receiptOn } from './receipt.ts';
+import { applicationOf, digestOfOurs, digestOfTheirs, templateOf } from './template.ts';
+
+/** All that is kept in memory of a controller. */
+export interface ControllerView {
+  readonly uid: string;
+  readonly title: string;
+  readonly isTerminating: boolean;
+  readonly hasApplication: boolean;
+  readonly receipt?: Receipt;
+  readonly progress?: Progress;
+  /** Somebody has undone part of what the receipt says. */
+  readonly hasDrifted: boolean;
+  /** The platform has changed its own variables since. */
+  readonly needsRefit: boolean;
+  /** A StatefulSet with a pod that is not ready. It waits for that pod, even if the pod is out of date. */
+  readonly mayBeStuck: boolean;
+}
+
+export function viewOf(controller: Controller): ControllerView {
+  const { kind, metadata, spec, status } = controller;
+  const receipt = receiptOn(controller);
+  const application = applicationOf(controller);
+  const isRunning = receipt?.intent?.state === 'running';
+  return {
+    uid: metadata?.uid ?? '',
+    title: titleOf(controller),
+    isTerminating: Boolean(metadata?.deletionTimestamp),
+    hasApplication: application !== undefined,
+    receipt,
+    progress: receipt && progressOf(controller, receipt),
+    hasDrifted: isRunning ? receipt.ours !== digestOfOurs(templateOf(controller)) : spec?.replicas !== 0,
+    needsRefit: isRunning && application !== undefined && receipt.theirs !== digestOfTheirs(application),
+    mayBeStuck: kind === 'StatefulSet' && isRunning && (status?.readyReplicas ?? 0) < (status?.replicas ?? 0),
+  };
+}
+
+export type Choice =
+  | { readonly view: ControllerView; readonly receipt?: Receipt; readonly obstacle?: never }
+  | { readonly view?: never; readonly receipt?: never; readonly obstacle: string };
+
+/** The one controller at a workload's address, with its receipt if that is this workload's. Else why there is none. */
+export function choose(workload: WorkloadRef, found: readonly ControllerView[]): Choice {
+  const views = found.filter(({ isTerminating }) => !isTerminating);
+  const [view] = views;
+  if (!view) {
+    const detail = `It is missing: no Deployment or StatefulSet in the namespace ${workload.namespace} has its labels.`;
+    return { obstacle: detail };
+  }
+  if (views.length > 1) {
+    const titles = views.map(({ title }) => title).sort();
+    return { obstacle: `${titles.slice(0, 2).join(' and ')} both have its labels. Leave them on only one.` };
+  }
+  const { title, receipt, hasApplication } = view;
+  const isOwn = receipt?.workload === workload.id;
+  // Ids sort by age.
+  if (
+    receipt?.address === addressOf(workload) &&
+    (isOwn ? !receipt.intent : receipt.workload > workload.id)
+  ) {
+    return { obstacle: `${title} no longer belongs to this workload, which was deleted.` };
+  }
+  if (!hasApplication)
+    return { obstacle: `${title} has no container of the name in ${CONTAINER_ANNOTATION}.` };
+  return { view, receipt: isOwn ? receipt : undefined };
+}

@@ -1,0 +1,3 @@
+export { type Cluster, connectCluster } from './api/cluster.ts';
+export { kubernetesRuntime } from './kubernetes-runtime.ts';
+export { sidecarSpec } from './sidecar.ts';
