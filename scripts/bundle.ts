@@ -10,7 +10,7 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export async function bundle(outdir: string): Promise<void> {
   await build({
     absWorkingDir: ROOT,
-    entryPoints: { outfall: 'apps/cli/src/main.ts' },
+    entryPoints: { outfall: 'apps/cli/src/main.ts', consumer: 'packages/consumer/src/index.ts' },
     outdir,
     bundle: true,
     splitting: true,

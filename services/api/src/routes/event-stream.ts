@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { type EventStreamQuery, eventStreamQuery } from '@outfall/contract';
 import {
   type Checkpoint,
@@ -23,6 +24,11 @@ const HEADERS = {
   connection: 'close',
 };
 
+/** Fastify takes this form wherever it takes a schema, for a body that is not JSON. */
+const ANSWER = {
+  content: { 'text/event-stream': { schema: z.string().describe('/asyncapi.json describes its messages.') } },
+} as unknown as z.ZodType<Readable>;
+
 export function eventStreamRoute(streams: EventStreams): Route {
   return route({
     operation: 'stream',
@@ -32,7 +38,7 @@ export function eventStreamRoute(streams: EventStreams): Route {
     path: '/events/stream',
     role: 'viewer',
     query: eventStreamQuery,
-    answer: z.unknown().describe('`text/event-stream`. /asyncapi.json describes its messages.'),
+    answer: ANSWER,
     async handle(call) {
       const { api, caller, reply } = call;
       const { after, epoch, follow, ...filters } = call.query;

@@ -28,13 +28,13 @@ import { encryptWebhookSecrets } from '@outfall/keyring';
 import { streamsWithWebhooks, withDeliveryState } from '@outfall/projections';
 import type { Call } from '../http/call.ts';
 import { pageBy } from '../http/paging.ts';
-import { route } from '../http/route.ts';
+import { type Route, route, SCOPES } from '../http/route.ts';
 import { newId } from '../new-id.ts';
 
 const PLACES = ['fleet', 'organization', 'database'] as const;
 const SECRET_BYTES = 32;
 
-export const webhookRoutes = [
+const routes = [
   route({
     operation: 'webhooks.add',
     summary: "Post the scope's events to a URL, signed and in order",
@@ -127,6 +127,16 @@ export const webhookRoutes = [
     },
   }),
 ];
+
+/** The fleet has no admins, so its writes are declared with the role that they really take. */
+export const webhookRoutes = routes.flatMap((shared): Route[] => {
+  if (shared.role === 'viewer') return [shared];
+  const operation = `fleet.${shared.operation}`;
+  return [
+    { ...shared, on: ['fleet'], role: 'operator', operation },
+    { ...shared, on: SCOPES },
+  ];
+});
 
 async function statesWithin(call: Call): Promise<State[]> {
   if (call.address.organization !== undefined) return [(await call.read()).state];

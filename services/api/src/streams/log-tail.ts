@@ -45,8 +45,8 @@ export class LogTail implements Service {
   }
 
   /** A page for one reader alone. */
-  read({ scope, filters, after }: Interest): Promise<History> {
-    return this.#read(scope, { ...filters, after, limit: PAGE_EVENTS });
+  read({ scope, filters, after }: Interest, limit = PAGE_EVENTS): Promise<History> {
+    return this.#read(scope, { ...filters, after, limit });
   }
 
   /** For a reader whose last page was not full. It waits for events, or until `signal` aborts. */

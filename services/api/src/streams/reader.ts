@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { StreamEnd } from '@outfall/contract';
 import { type Caller, type Checkpoint, type Event, formatCheckpoint } from '@outfall/domain';
-import type { History, HistoryFilters, ScopeIds } from '@outfall/projections';
+import type { HistoryFilters, ScopeIds } from '@outfall/projections';
 import { type LogTail, PAGE_EVENTS } from './log-tail.ts';
 import type { Interest } from './read-round.ts';
 
@@ -37,6 +37,8 @@ export class Reader {
   readonly #ending = new AbortController();
   readonly #hangUp: () => void;
   #after: number;
+  #caughtUp = false;
+  #limit = PAGE_EVENTS;
 
   constructor(reading: Reading, confirmed: number, hangUp: () => void) {
     this.reading = reading;
@@ -88,34 +90,37 @@ export class Reader {
 
   async #follow(tail: LogTail): Promise<void> {
     const { signal } = this.#ending;
-    for (let caughtUp = false; !signal.aborted; ) {
-      caughtUp = await this.#sendPage(
-        caughtUp ? tail.next(this.#interest, signal) : tail.read(this.#interest),
-      );
+    while (!signal.aborted) {
+      await this.#sendPage(tail);
       if (this.body.writableNeedDrain && !signal.aborted) await this.#drain();
-      if (caughtUp && !this.reading.follow) this.end(COMPLETE);
+      if (this.#caughtUp && !this.reading.follow) this.end(COMPLETE);
     }
   }
 
-  /** Answers with whether the reader has reached the end of the log. What does not fit is read again later. */
-  async #sendPage(page: Promise<History>): Promise<boolean> {
-    const { events, through } = await page;
-    if (!this.#send(events)) return false;
-    this.#after = through;
-    return events.length < PAGE_EVENTS;
+  /** What does not fit is dropped, and read again later in a page that is smaller. */
+  async #sendPage(tail: LogTail): Promise<void> {
+    const limit = this.#caughtUp ? PAGE_EVENTS : this.#limit;
+    const { events, through } = await (this.#caughtUp
+      ? tail.next(this.#interest, this.#ending.signal)
+      : tail.read(this.#interest, limit));
+    const sent = this.#send(events);
+    const whole = sent === events.length;
+    if (whole) this.#after = through;
+    this.#caughtUp = whole && sent < limit;
+    this.#limit = whole ? Math.min(2 * limit, PAGE_EVENTS) : Math.max(sent, 1);
   }
 
-  #send(events: readonly Event[]): boolean {
+  /** Answers with how many there was room for. */
+  #send(events: readonly Event[]): number {
     const { epoch } = this.reading.start;
-    for (const event of events) {
+    for (const [index, event] of events.entries()) {
       if (event.epoch > epoch) this.end(RESTORED);
-      if (!this.#hasRoom) return false;
-      this.#after = event.position;
-      this.body.write(
-        `id: ${formatCheckpoint({ position: event.position, epoch })}\ndata: ${JSON.stringify(event)}\n\n`,
-      );
+      if (!this.#hasRoom) return index;
+      const { position } = event;
+      this.#after = position;
+      this.body.write(`id: ${formatCheckpoint({ position, epoch })}\ndata: ${JSON.stringify(event)}\n\n`);
     }
-    return true;
+    return events.length;
   }
 
   async #drain(): Promise<void> {
