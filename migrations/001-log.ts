@@ -22,9 +22,9 @@ const TABLES = [
     organization_id text collate "C",
     scope_id text collate "C",
     effect_key text collate "C",
-    type text not null,
+    type text collate "C" not null,
     subject text not null,
-    actor text not null,
+    actor text collate "C" not null,
     hash text not null,
     data json not null,
     unique (stream, version)
@@ -32,6 +32,8 @@ const TABLES = [
   sql`create unique index events_effect on events (effect_key) where effect_key is not null`,
   sql`create index events_organization on events (organization_id, position)`,
   sql`create index events_scope on events (scope_id, position)`,
+  sql`create index events_type on events (organization_id, type, position)`,
+  sql`create index events_actor on events (organization_id, actor, position)`,
   sql`create index events_time on events (stream, time) where effect_key is null`,
   sql`create index events_causes on events using gin (((data -> 'causes')::jsonb) jsonb_path_ops)
     where effect_key is not null`,

@@ -24,11 +24,13 @@ const TABLES = [
 
   sql`create table key_versions (
     position bigint not null,
+    organization_id text collate "C" not null,
     scope_id text collate "C" not null,
     key text collate "C" not null,
     entry json,
     primary key (scope_id, key, position)
   )`,
+  sql`create index key_versions_organization on key_versions (organization_id, key, position)`,
 
   sql`create table workloads (
     id text collate "C" primary key,

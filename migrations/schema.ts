@@ -88,10 +88,11 @@ export interface Schema {
     failed_position: number | null;
     error: string | null;
   };
+  sessions: { id: string; sealed: Buffer; expires_at: Date };
 
   snapshots: { stream: string; owner: string; format: number; version: number; hash: string; state: unknown };
   rebuilds: { singleton: Generated<boolean>; rebuild: unknown; reported_at: Date };
-  key_versions: { scope_id: string; key: string; position: number; entry: unknown };
+  key_versions: { organization_id: string; scope_id: string; key: string; position: number; entry: unknown };
   workloads: {
     id: string;
     organization_id: string;

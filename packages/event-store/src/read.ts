@@ -1,6 +1,6 @@
 import { EVENT_SOURCE, type Event } from '@outfall/domain';
 import type { Db, Schema } from '@outfall/migrations';
-import type { SelectQueryBuilder } from 'kysely';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 
 /** How many events one query reads. */
 export const PAGE_EVENTS = 1000;
@@ -70,4 +70,19 @@ export function readStream(db: Db, stream: string, after: number, through = Infi
 
 export function readHead(db: Db): Promise<{ position: number; epoch: number }> {
   return db.selectFrom('log_head').select(['position', 'epoch']).executeTakeFirstOrThrow();
+}
+
+/**
+ * The position of a scope's first or last event. Said with `min` or `max`, the planner may walk the whole log
+ * to find it; a range that is also the order leaves it only the index.
+ */
+export function edgeOf(
+  id: string,
+  direction: 'asc' | 'desc',
+  column: 'scope_id' | 'organization_id' = 'scope_id',
+): RawBuilder<number> {
+  const [lead, order] = [sql.ref(column), sql.raw(direction)];
+  return sql<number>`(
+    select position from events where ${lead} >= ${id} and ${lead} <= ${id}
+    order by ${lead} ${order}, position ${order} limit 1)`;
 }

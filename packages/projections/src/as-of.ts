@@ -9,6 +9,7 @@ import {
   Refusal,
   type State,
 } from '@outfall/domain';
+import { edgeOf } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { indexKeys, PROJECT_KEY, projectScopeId } from './key-versions.ts';
 import { readSecretsAt } from './secrets-at.ts';
@@ -33,9 +34,9 @@ export async function readLayersAsOf(
   const scope = { scopeId: organization.id, position };
   const own = database && { scopeId: database.id, position };
   const project = database && { scopeId: projectScopeId({ ...address, databaseId: database.id }), position };
-  const [secretsAt, createdAt] = await Promise.all([
+  const [secretsAt, { createdAt }] = await Promise.all([
     readSecretsAt(db, [scope, own ?? [], project ?? []].flat()),
-    firstPosition(db, (own ?? scope).scopeId),
+    db.selectNoFrom(edgeOf((own ?? scope).scopeId, 'asc').as('createdAt')).executeTakeFirstOrThrow(),
   ]);
   const settings = project && secretsAt(project).get(PROJECT_KEY);
   if (position < createdAt || (address.service !== undefined && !settings)) {
@@ -57,9 +58,4 @@ async function positionAt(db: Db, organizationId: string, time: Date): Promise<n
     .limit(1)
     .executeTakeFirst();
   return row?.position ?? 0;
-}
-
-async function firstPosition(db: Db, scopeId: string): Promise<number> {
-  const query = db.selectFrom('events').select('position').where('scope_id', '=', scopeId);
-  return (await query.orderBy('position').limit(1).executeTakeFirstOrThrow()).position;
 }

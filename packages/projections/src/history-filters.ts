@@ -22,7 +22,7 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
     key && namesKey([canonicalKey(key)]),
     backend &&
       sql`(${namesKey(keysOfBackend(backend))} or ${backend === DEFAULT_BACKEND} and type = 'outfall.project.updated.v1')`,
-    actor && sql`actor in (${actor}, ${`token:${actor}`}, ${`outfall:${actor}`})`,
+    actor && sql`actor = any (${actorsNamed(actor)}::text[])`,
     type && sql`type = any (${type}::text[])`,
     since && sql`time >= ${since}`,
     until && sql`time <= ${until}`,
@@ -30,6 +30,10 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
     cause && sql`effect_key is not null and (data -> 'causes')::jsonb @> ${`[${cause}]`}::jsonb`,
   ];
   return sql<boolean>`${sql.join([sql`true`, ...conditions.filter(Boolean)], sql` and `)}`;
+}
+
+export function actorsNamed(name: string): string[] {
+  return [name, `token:${name}`, `outfall:${name}`];
 }
 
 function namesKey(keys: readonly string[]): RawBuilder<boolean> {

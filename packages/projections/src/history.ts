@@ -1,8 +1,9 @@
 import type { Event } from '@outfall/domain';
-import { type EventQuery, readEvents, readHead } from '@outfall/event-store';
+import { edgeOf, readEvents, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
 import { type HistoryFilters, matching } from './history-filters.ts';
+import { organizationPaths, type Path, positionsAlong, type Range } from './history-paths.ts';
 import { indexKeys } from './key-versions.ts';
 import type { ScopeIds } from './workloads.ts';
 
@@ -26,41 +27,47 @@ export interface History {
 
 /** The one place that says which events a scope has. A database has the organization's changes that reached it. */
 export async function readHistory(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<History> {
-  const { organizationId, databaseId, deletedAt = Infinity } = scope;
+  const { organizationId, databaseId } = scope;
   const { after, before = Infinity, limit } = query;
-  // Every part stops at the same position, or a page could hold an event and miss an earlier one.
-  const head =
-    organizationId && databaseId ? await indexKeys(db, organizationId) : (await readHead(db)).position;
-  const last = Math.min(head, before - 1);
+  const needsKeys = organizationId && (databaseId ?? query.key ?? query.backend);
+  const head = needsKeys ? await indexKeys(db, organizationId) : (await readHead(db)).position;
+  const direction = after === undefined ? 'desc' : 'asc';
+  const range = { after: after ?? 0, through: Math.min(head, before - 1), direction, limit } as const;
 
-  const all = db
-    .selectFrom('events')
-    .where('position', '>', after ?? 0)
-    .where(matching(query));
-  const page = (part: EventQuery, through = last): Promise<Event[]> =>
-    readEvents(
-      part
-        .where('position', '<=', through)
-        .orderBy('position', after === undefined ? 'desc' : 'asc')
-        .limit(limit),
-    );
+  const found = db.selectFrom('events').where(within(scope, query, range));
+  const events = await readEvents(found.orderBy('position', direction).limit(limit));
+  return { events, through: events[limit - 1]?.position ?? Math.max(range.through, range.after) };
+}
 
-  let events: Event[];
-  if (organizationId === undefined) events = await page(all);
-  else if (databaseId === undefined) events = await page(all.where('organization_id', '=', organizationId));
-  else {
-    const inherited = all.where('scope_id', '=', organizationId).where(reached(databaseId));
-    const parts = await Promise.all([
-      page(all.where('scope_id', '=', databaseId)),
-      page(inherited, Math.min(last, deletedAt)),
-    ]);
-    const direction = after === undefined ? -1 : 1;
-    events = parts
-      .flat()
-      .sort((a, b) => direction * (a.position - b.position))
-      .slice(0, limit);
+function within(scope: HistoryScope, filters: HistoryFilters, range: Range): RawBuilder<boolean> {
+  const { organizationId, databaseId } = scope;
+  const matches = matching(filters);
+  // The fleet has no index but the log's own order, and these two filters bring a narrower one.
+  if (organizationId === undefined || filters.positions || filters.cause) {
+    return sql`position > ${range.after} and position <= ${range.through} and ${matches} and ${belongsTo(scope)}`;
   }
-  return { events, through: events[limit - 1]?.position ?? Math.max(last, after ?? 0) };
+  const paths: Path[] =
+    databaseId === undefined
+      ? organizationPaths(organizationId, filters)
+      : [
+          {
+            table: 'events',
+            column: 'scope_id',
+            values: [databaseId, organizationId],
+            where: belongsTo(scope),
+          },
+        ];
+  return sql`position = any (${positionsAlong(paths, matches, range)})`;
+}
+
+function belongsTo({
+  organizationId,
+  databaseId,
+  deletedAt = Number.MAX_SAFE_INTEGER,
+}: HistoryScope): RawBuilder<boolean> {
+  if (organizationId === undefined) return sql`true`;
+  if (databaseId === undefined) return sql`organization_id = ${organizationId}`;
+  return sql`(scope_id = ${databaseId} or scope_id = ${organizationId} and position <= ${deletedAt} and ${reached(databaseId)})`;
 }
 
 /** Oldest first, a page at a time, as far as the log reached when it began. */
@@ -82,7 +89,7 @@ export async function* walkHistory(
 /** A save reached the database if it has a key that the database did not override at the time. */
 function reached(databaseId: string): RawBuilder<boolean> {
   return sql<boolean>`
-    position > (select min(position) from events where scope_id = ${databaseId}) and case type
+    position > ${edgeOf(databaseId, 'asc')} and case type
       when 'outfall.secrets.changed.v1' then exists (
         select from (
           select value ->> 'key' as key from json_array_elements(data -> 'set')

@@ -2,6 +2,7 @@ import {
   type ChangeEvent,
   commandStream,
   type Entry,
+  organizationIdOf,
   ownerOf,
   type Project,
   type WorkloadRef,
@@ -31,12 +32,15 @@ interface Row {
  * only ever inserts, and anyone may run it over any events, in any order, any number of times.
  */
 export async function foldKeyVersions(db: Db, events: readonly ChangeEvent[]): Promise<void> {
-  const rows = events.flatMap((event) => rowsOf(event).map((row) => ({ ...row, position: event.position })));
+  const rows = events.flatMap((event) => {
+    const place = { organization_id: organizationIdOf(event.stream), position: event.position };
+    return rowsOf(event).map((row) => ({ ...row, ...place }));
+  });
   if (rows.length === 0) return;
   await sql`
-    insert into key_versions (scope_id, key, position, entry)
+    insert into key_versions (organization_id, scope_id, key, position, entry)
     select * from json_to_recordset(${JSON.stringify(rows)}::json)
-      as row (scope_id text, key text, position bigint, entry json)
+      as row (organization_id text, scope_id text, key text, position bigint, entry json)
     order by position
     on conflict do nothing
   `.execute(db);

@@ -1,3 +1,4 @@
+import { edgeOf } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { ScopeIds } from '@outfall/projections';
 import { type RawBuilder, sql } from 'kysely';
@@ -33,12 +34,6 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
   };
   const eventInScope = inScope(sql`scope_id in (${organizationId}, ${databaseId})`);
   const taskInScope = inScope(sql`organization_id = ${organizationId} and database_id = ${databaseId}`);
-  const head =
-    databaseId === undefined
-      ? sql`(select max(position) from events where ${eventInScope})`
-      : sql`greatest(
-          (select max(position) from events where scope_id = ${organizationId}),
-          (select max(position) from events where scope_id = ${databaseId}))`;
   // An error's text is about Outfall's own machinery, which a tenant has no business seeing.
   const errorText = (column: string): RawBuilder<string> =>
     organizationId === undefined ? sql.ref(column) : sql`'Outfall met an error, and keeps trying.'`;
@@ -47,7 +42,7 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
 
   const { rows } = await sql<Progress>`
     with head as (
-      select coalesce(${head}, 0) as position
+      select coalesce(${headOf(scope)}, 0) as position
     ), unhandled as (
       select event.* from consumers, lateral (
         select ${backlog} from events
@@ -96,4 +91,10 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
     from head
   `.execute(db);
   return rows[0] as Progress;
+}
+
+function headOf({ organizationId, databaseId }: ScopeIds): RawBuilder<number> {
+  if (organizationId === undefined) return sql`(select position from log_head)`;
+  if (databaseId === undefined) return edgeOf(organizationId, 'desc', 'organization_id');
+  return sql`greatest(${edgeOf(organizationId, 'desc')}, ${edgeOf(databaseId, 'desc')})`;
 }
