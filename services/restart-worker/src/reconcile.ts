@@ -59,14 +59,8 @@ export function createReconciler(
 
   async function follow(task: Task, status: WorkloadStatus | undefined): Promise<Followed | undefined> {
     if (!status?.attempt) return undefined;
-    const { workload, attempt } = status;
+    const { attempt } = status;
     const observation = await carryOut(db, restarting, status, attempt);
-    if (observation.phase !== 'progressing' && attempt.action !== 'removal') {
-      // A revision that runs well takes the place of the last good one.
-      const replaces = observation.phase === 'done' && attempt.revision !== undefined;
-      const kept = replaces ? { ...status, lastGood: undefined } : status;
-      await restarting.runtime.prune(workload, revisionsInUse(kept));
-    }
     return {
       task,
       status,
@@ -76,7 +70,7 @@ export function createReconciler(
     };
   }
 
-  async function recordOutcomes(ended: readonly (Followed & { outcome: Outcome })[]): Promise<void> {
+  async function recordOutcomes(ended: readonly (Followed & { outcome: Outcome })[]): Promise<Statuses> {
     const failing = ended.flatMap(({ status, outcome }) =>
       outcome.stage === 'failed' ? (membershipOf(status) ?? []) : [],
     );
@@ -84,9 +78,17 @@ export function createReconciler(
     const rollouts = ids.length === 0 ? [] : await readRollouts(db, {}, { ids, limit: ids.length });
     const halting = new Set(rollouts.filter(({ queued }) => queued > 0).map(({ id }) => id));
 
-    await commitEffects(host, () => ended.map((one) => decideOutcome(one, halting)));
+    const after = await commitEffects(host, () => ended.map((one) => decideOutcome(one, halting)));
     for (const { attempt, outcome } of ended) metrics.ended(attempt, outcome.stage);
     freed();
+    return after;
+  }
+
+  /** Only after the outcome is logged: a success that a newer attempt overtook never becomes the last good one. */
+  async function prune({ status, attempt, observation }: Followed, after?: Statuses): Promise<undefined> {
+    if (observation.phase === 'progressing' || attempt.action === 'removal') return;
+    const { workload } = status;
+    await restarting.runtime.prune(workload, revisionsInUse(after?.get(workload.id) ?? status));
   }
 
   return async (tasks) => {
@@ -108,7 +110,8 @@ export function createReconciler(
     );
 
     const ended = followed.flatMap(({ outcome, ...rest }) => (outcome ? [{ ...rest, outcome }] : []));
-    if (ended.length > 0) await recordOutcomes(ended);
+    const after = ended.length > 0 ? await recordOutcomes(ended) : undefined;
+    await eachTask(followed, deferrals, (one) => prune(one, after));
     for (const { task, attempt, observation, outcome } of followed) {
       // A failure may call for a rollback, and an attempt that is under way has a deadline.
       if (outcome?.stage === 'failed') deferrals.push({ task, afterMs: 0 });

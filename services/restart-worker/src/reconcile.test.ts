@@ -1,0 +1,59 @@
+import { nextRestart, publication, Secret, STANDARD_PORTS } from '@outfall/domain';
+import { readStatuses } from '@outfall/projections';
+import { filesRuntime } from '@outfall/runtime';
+import { createMetrics } from '@outfall/service-host';
+import { commitEffects } from '@outfall/subscription';
+import { useDatabase } from '@outfall/testkit/migrated-database';
+import { scratchFolder } from '@outfall/testkit/server-process';
+import { expect, test } from 'vitest';
+import { createRestartMetrics } from './metrics.ts';
+import { createReconciler } from './reconcile.ts';
+
+const postgres = useDatabase();
+const workload = {
+  id: 'w',
+  organizationId: 'o',
+  organization: 'acme',
+  databaseId: 'd',
+  database: 'orders',
+  namespace: 'acme',
+};
+
+test('the last good revision is kept until the log names a newer one', async () => {
+  const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
+  const files = filesRuntime({ dataDir: await scratchFolder('pods') });
+  const record = (decide) => commitEffects(host, () => [{ workload, decide }]);
+  const revisionOf = (asOf) => `${asOf}`.repeat(16);
+
+  async function send(asOf) {
+    const revision = revisionOf(asOf);
+    await files.publish(workload, { id: revision, collector: new Secret('{}'), environment: new Map() });
+    const release = { asOf, causes: [asOf], request: 0, rollout: asOf, project: {} };
+    await record(() => [
+      publication({ workload }, release, { revision, inputs: revision, ports: STANDARD_PORTS }),
+    ]);
+    await record((status) => [nextRestart(status)]);
+  }
+  function reconcile(whileApplying) {
+    const runtime = { ...files, apply: (...args) => files.apply(...args).then(whileApplying) };
+    const work = createReconciler(
+      host,
+      { runtime, deadlineMs: 60_000 },
+      createRestartMetrics({ ...host, metrics: createMetrics() }),
+      () => {},
+    );
+    return work([{ workloadId: workload.id, failures: 0 }]);
+  }
+  const stored = () => Promise.all([1, 2, 3].map((asOf) => files.has(workload, revisionOf(asOf))));
+
+  await send(1);
+  await reconcile();
+  await send(2);
+  await reconcile(() => send(3));
+
+  const { lastGood } = (await readStatuses(postgres.db, [workload.id])).get(workload.id);
+  expect([lastGood.revision, await stored()]).toEqual([revisionOf(1), [true, true, true]]);
+
+  await reconcile();
+  expect(await stored()).toEqual([false, false, true]);
+});
