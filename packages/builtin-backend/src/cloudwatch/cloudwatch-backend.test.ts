@@ -4,10 +4,8 @@ import { json } from 'node:stream/consumers';
 import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
 import { AWS_TEST_ENVIRONMENT } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
-import { freePort } from '@outfall/testkit/free-port';
-import { installedPath } from '@outfall/testkit/installed';
+import { startMoto } from '@outfall/testkit/moto';
 import { available } from '@outfall/testkit/parts';
-import { serverProcess } from '@outfall/testkit/server-process';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type BuiltinBackend, builtinBackend, logRecordSchema, spanSchema } from '../index.ts';
 
@@ -43,17 +41,10 @@ describe.skipIf(!available('moto'))('against moto', () => {
   let aws: CloudWatchLogs;
 
   beforeAll(async () => {
-    const port = await freePort();
-    const endpoint = `http://127.0.0.1:${port}`;
-    const moto = serverProcess({
-      command: [installedPath('moto', 'bin', 'moto_server'), '--host', '127.0.0.1', '--port', String(port)],
-      signals: { stop: 'SIGTERM', crash: 'SIGKILL' },
-      ready: () => fetch(`${endpoint}/moto-api/`).then(Boolean, () => false),
-    });
-    await moto.start();
+    const { endpoint, stop } = await startMoto();
     backend = builtinBackend({ kind: 'cloudwatch', region, endpoint });
     aws = new CloudWatchLogs({ region, endpoint });
-    return moto.stop;
+    return stop;
   });
 
   async function put(workload, stream, logEvents) {
