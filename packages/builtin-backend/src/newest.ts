@@ -12,9 +12,14 @@ export class Newest<T> {
     return this.#kept.length >= this.#count;
   }
 
+  /** Whether a record of this time is known to be too old. */
+  excludes(time: bigint): boolean {
+    return this.#floor !== undefined && time <= this.#floor;
+  }
+
   /** False if the record is known to be too old. Of equal times, the one offered first counts as newer. */
   offer(time: bigint, record: T): boolean {
-    if (this.#floor !== undefined && time <= this.#floor) return false;
+    if (this.excludes(time)) return false;
     this.#kept.push({ time, record });
     if (this.#kept.length >= (this.#floor === undefined ? 1 : 2) * this.#count) this.#trim();
     return true;

@@ -22,6 +22,11 @@ export class Selection<T extends Span | LogRecord> {
     return this.#newest.isFull;
   }
 
+  /** Whether nothing of this time or earlier can be part of the answer. */
+  excludes(time: bigint): boolean {
+    return time < this.#since || this.#newest.excludes(time);
+  }
+
   /** False if the record cannot be part of the answer. */
   offer(record: T): boolean {
     if (this.#trace !== undefined && record.traceId !== this.#trace) return false;

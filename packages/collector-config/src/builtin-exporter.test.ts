@@ -3,13 +3,24 @@ import { readdir, readFile, stat, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AWS_TEST_ENVIRONMENT } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
+import { freePort } from '@outfall/testkit/free-port';
 import { readRecords } from '@outfall/testkit/otlp-records';
 import { gauge, logRecord, send, span } from '@outfall/testkit/otlp-requests';
 import type { SinkRequest } from '@outfall/testkit/otlp-sink';
 import { available } from '@outfall/testkit/parts';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import { describe, expect } from 'vitest';
-import { test, times } from './fixtures/pod.ts';
+import { test, times, until } from './fixtures/pod.ts';
+import { POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE } from './index.ts';
+
+const CLOUDWATCH = {
+  kind: 'cloudwatch',
+  region: 'eu-west-1',
+  logGroup: '/outfall/orders',
+  logStream: 'logs',
+  spanStream: 'spans',
+} as const;
+const POD = { [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
 
 const SERVICES = { traces: 'xray', logs: 'logs', metrics: 'monitoring' };
 
@@ -51,19 +62,13 @@ describe.skipIf(!available('collector'))('the built-in backend', () => {
     collector,
   }) => {
     const aws = await sink({ judge: cloudWatchVerdict });
-    const builtin = {
-      kind: 'cloudwatch',
-      region: 'eu-west-1',
-      logGroup: '/outfall/orders',
-      logStream: 'logs',
-      spanStream: 'spans',
-      endpoint: aws.url,
-    } as const;
+    const builtin = { ...CLOUDWATCH, endpoint: aws.url };
     const pod = await collector(
       collectorInputs(
         { OTEL_TRACES_SAMPLER_ARG__CLOUDWATCH: '0' },
-        { builtin, applicationScope: 'our "app"' },
+        { builtin, applicationScope: 'our "app"', host: 'kubernetes' },
       ),
+      POD,
     );
 
     await send(pod.url, 'traces', [span({ name: 'ordinary' }), span({ name: 'failed', error: 'no' })]);
@@ -92,6 +97,36 @@ describe.skipIf(!available('collector'))('the built-in backend', () => {
         ),
       ),
     ).toEqual(new Set(['/v1/traces /outfall/orders spans', '/v1/logs /outfall/orders logs', '/v1/metrics']));
+  });
+
+  test('a pod whose web identity AWS does not answer still starts, and serves its other backends', async ({
+    sink,
+    collector,
+  }) => {
+    const [aws, backend] = [await sink(), await sink()];
+    const tokenFile = join(await scratchFolder('identity'), 'token');
+    await writeFile(tokenFile, 'token');
+    const pod = await collector(
+      collectorInputs(
+        { OTEL_EXPORTER_OTLP_ENDPOINT: backend.url },
+        { builtin: { ...CLOUDWATCH, endpoint: aws.url }, host: 'kubernetes' },
+      ),
+      {
+        ...POD,
+        AWS_ACCESS_KEY_ID: '',
+        AWS_SECRET_ACCESS_KEY: '',
+        AWS_ROLE_ARN: 'arn:aws:iam::123456789012:role/orders',
+        AWS_WEB_IDENTITY_TOKEN_FILE: tokenFile,
+        AWS_ENDPOINT_URL: `http://127.0.0.1:${await freePort()}`,
+        AWS_MAX_ATTEMPTS: '1',
+      },
+    );
+
+    await send(pod.url, 'logs', [logRecord('hello')]);
+    await until(() => backend.logs.length > 0 && /Will retry.*retrieving credentials/.test(pod.log()));
+
+    expect(backend.logs.map(({ body }) => body)).toEqual(['hello']);
+    expect(aws.requests).toEqual([]);
   });
 
   test('files keep their earlier lines across a restart, in a private folder', async ({ collector }) => {

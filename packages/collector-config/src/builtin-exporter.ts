@@ -1,7 +1,8 @@
 import { BUILTIN_BACKEND, SIGNALS, type Signal } from '@outfall/domain';
 import { deliverySettings } from './delivery.ts';
 import { exporterId } from './destination.ts';
-import type { BuiltinTarget } from './inputs.ts';
+import { Expanded } from './expansion.ts';
+import type { BuiltinTarget, CollectorInputs } from './inputs.ts';
 import type { Component } from './pipeline.ts';
 
 type CloudWatch = Extract<BuiltinTarget, { kind: 'cloudwatch' }>;
@@ -20,6 +21,15 @@ const AWS_INTAKES: Record<Signal, { service: string; maxRequestBytes: number }> 
   traces: { service: 'xray', maxRequestBytes: 5_000_000 },
   metrics: { service: 'monitoring', maxRequestBytes: 1_000_000 },
   logs: { service: 'logs', maxRequestBytes: 1_000_000 },
+};
+
+/**
+ * A signer fetches credentials before the collector starts, so trouble with AWS would cost every backend its
+ * data. Told of the pod's web identity, it waits for the first export. Unset variables leave it as it was.
+ */
+const POD_WEB_IDENTITY = {
+  arn: new Expanded(`\${env:AWS_ROLE_ARN:-}`),
+  web_identity_token_file: new Expanded(`\${env:AWS_WEB_IDENTITY_TOKEN_FILE:-}`),
 };
 
 export function builtinExporter(
@@ -47,8 +57,16 @@ export function builtinExporter(
   }
 }
 
-export function builtinExtensions(target: BuiltinTarget): Component[] {
-  return target.kind === 'cloudwatch' ? SIGNALS.map((signal) => signer(target, signal)) : [];
+export function builtinExtensions({ builtin, host }: CollectorInputs): Component[] {
+  if (builtin.kind !== 'cloudwatch') return [];
+  return SIGNALS.map((signal) => ({
+    id: signerId(signal),
+    config: {
+      region: builtin.region,
+      service: AWS_INTAKES[signal].service,
+      ...(host === 'kubernetes' && { assume_role: POD_WEB_IDENTITY }),
+    },
+  }));
 }
 
 function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: number): Component {
@@ -59,14 +77,13 @@ function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: numb
     config: {
       endpoint: target.endpoint ?? `https://${service}.${target.region}.amazonaws.com`,
       compression: 'gzip',
-      auth: { authenticator: signer(target, signal).id },
+      auth: { authenticator: signerId(signal) },
       headers: signal === 'metrics' ? {} : { 'x-aws-log-group': target.logGroup, 'x-aws-log-stream': stream },
       ...deliverySettings({ queueBytes, maxRequestBytes }),
     },
   };
 }
 
-function signer({ region }: CloudWatch, signal: Signal): Component {
-  const { service } = AWS_INTAKES[signal];
-  return { id: `sigv4auth/${service}`, config: { region, service } };
+function signerId(signal: Signal): string {
+  return `sigv4auth/${AWS_INTAKES[signal].service}`;
 }

@@ -1,10 +1,12 @@
 import { type Backend, SIGNALS, type Signal } from '@outfall/domain';
-import type { Component } from './pipeline.ts';
+import type { Component, Pipeline } from './pipeline.ts';
 
 /** One signal's way out to one backend. Each has its own exporter, and so its own queue and counters. */
 export interface Destination {
   readonly backend: Backend;
   readonly exporter: Component;
+  /** Where `exporter` is a connector, the pipeline that it leads to. */
+  readonly onward?: Pipeline;
 }
 
 export function exporterId(type: string, signal: Signal, backend: string): string {

@@ -8,3 +8,4 @@ export {
 } from './environment.ts';
 export type { BuiltinTarget, CollectorInputs } from './inputs.ts';
 export { renderCollectorConfig } from './render-collector-config.ts';
+export { STORED_TIME_KEY } from './stored-time.ts';

@@ -50,8 +50,8 @@ export function metricPipelines(
   return [{ id: 'metrics', receiver, processors: [...processors, BATCH], exporters }, ...branches];
 }
 
-function treatment({ name, temporality, provider }: Backend): Treatment {
+function treatment({ name, temporality, routes }: Backend): Treatment {
   if (name === BUILTIN_BACKEND) return 'application';
   if (temporality === 'cumulative') return 'unchanged';
-  return provider === 'datadog' ? 'delta-only' : 'delta';
+  return routes.metrics?.deltaOnly ? 'delta-only' : 'delta';
 }

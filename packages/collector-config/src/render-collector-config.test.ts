@@ -46,6 +46,19 @@ test('backends of equal ratio share a sampler, and ratio 1 needs none', () => {
   expect(samplers(render({ OTEL_TRACES_SAMPLER_ARG: '1' }, FILES))).toEqual([]);
 });
 
+test.for([
+  ['api.honeycomb.io', 'otlp.datadoghq.com', 'metrics/delta-only'],
+  ['otlp.datadoghq.com', 'otlp.example.com', 'metrics/delta'],
+])('with traces to %s, metrics to %s are treated as their own host needs', ([traces, metrics, pipeline]) => {
+  const { service } = render({
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `https://${traces}/v1/traces`,
+    OTEL_EXPORTER_OTLP_METRICS_ENDPOINT: `https://${metrics}/v1/metrics`,
+    OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE: 'delta',
+  });
+
+  expect(service.pipelines[pipeline]?.exporters).toEqual(['otlp_http/metrics/default']);
+});
+
 test('neither the order of backends nor an inactive one changes the config', () => {
   const inputs = collectorInputs(GRAFANA, FILES);
   const { backends } = collectorInputs({ ...GRAFANA, OTEL_EXPORTER_OTLP_HEADERS__UNFINISHED: 'x-key=1' });

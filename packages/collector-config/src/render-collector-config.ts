@@ -11,17 +11,21 @@ import { logPipelines } from './log-pipelines.ts';
 import { metricPipelines } from './metric-pipelines.ts';
 import { assemble } from './pipeline.ts';
 import { healthCheck, selfTelemetry } from './self-telemetry.ts';
+import { stampStoredTime } from './stored-time.ts';
 import { tracePipelines } from './trace-pipelines.ts';
 
 /** A workload's whole collector config, to be written as JSON. docs/collector.md explains its shape. */
 export function renderCollectorConfig(inputs: CollectorInputs): object {
   const entry = intake(inputs.ports, identity(inputs));
+  const traces = destinations(inputs, 'traces');
+  const logs = destinations(inputs, 'logs');
   const pipelines = [
-    ...tracePipelines(entry, destinations(inputs, 'traces')),
+    ...tracePipelines(entry, traces),
     ...metricPipelines(entry, destinations(inputs, 'metrics'), inputs.applicationScope),
-    ...logPipelines(entry, destinations(inputs, 'logs')),
+    ...logPipelines(entry, logs),
+    ...[...traces, ...logs].flatMap(({ onward }) => onward ?? []),
   ];
-  const extensions = [healthCheck(inputs), ...builtinExtensions(inputs.builtin)];
+  const extensions = [healthCheck(inputs), ...builtinExtensions(inputs)];
   return escapeExpansion(assemble(pipelines, extensions, selfTelemetry(inputs))) as object;
 }
 
@@ -32,10 +36,12 @@ function destinations({ backends, builtin, credentials }: CollectorInputs, signa
   const bytes = queueBytes(queued.length * SIGNALS.length);
 
   return active.flatMap((backend) => {
-    const exporter =
-      backend.name === BUILTIN_BACKEND
-        ? builtinExporter(builtin, signal, bytes)
-        : backendExporter(backend, signal, credentials, bytes);
-    return exporter ? [{ backend, exporter }] : [];
+    const isBuiltin = backend.name === BUILTIN_BACKEND;
+    const exporter = isBuiltin
+      ? builtinExporter(builtin, signal, bytes)
+      : backendExporter(backend, signal, credentials, bytes);
+    if (!exporter) return [];
+    const isReadFromFile = isBuiltin && builtin.kind === 'files' && signal !== 'metrics';
+    return [{ backend, ...(isReadFromFile ? stampStoredTime(signal, exporter) : { exporter }) }];
   });
 }

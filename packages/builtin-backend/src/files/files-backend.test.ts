@@ -12,6 +12,7 @@ import {
 } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { STORED_TIME_KEY } from '@outfall/collector-config';
 import { startCollector } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { keyValues, logRecord, send, span, unixNano } from '@outfall/testkit/otlp-requests';
@@ -35,13 +36,14 @@ const bodies = async (query = {}, workload = orders) =>
 const inDays = (days) => new Date(Date.now() + days * DAY_MS);
 
 /** A batch of log records, each with its time in milliseconds as its body. */
-function line(timesMs, extra = {}) {
+function line(timesMs, extra = {}, storedMs = undefined) {
   const logRecords = timesMs.map((ms) => ({
     ...logRecord(String(ms)),
     timeUnixNano: unixNano(ms),
     ...extra,
   }));
-  return `${JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords }] }] })}\n`;
+  const resource = storedMs && { attributes: [{ key: STORED_TIME_KEY, value: { intValue: `${storedMs}` } }] };
+  return `${JSON.stringify({ resourceLogs: [{ resource, scopeLogs: [{ logRecords }] }] })}\n`;
 }
 
 async function store(name, text, at = new Date()) {
@@ -110,6 +112,22 @@ describe.skipIf(!available('collector'))('with the real collector', () => {
     expect(await backend.spans(api, ALL)).toEqual([]);
   });
 
+  test('a backfill hides no newer record that was stored before it', async () => {
+    const pod = await collector();
+    const earlier = { ...logRecord('backfill'), timeUnixNano: unixNano(Date.now() - 600_000) };
+    // Escaped, each of these takes 1.2 MB of the file.
+    const large = { ...earlier, attributes: keyValues({ text: '\x01'.repeat(200_000) }) };
+
+    await send(pod.url, 'logs', [logRecord('newest')]);
+    await expect.poll(bodies, PATIENTLY).toEqual(['newest']);
+    await send(pod.url, 'logs', [large, large, ...Array(198).fill(earlier), earlier]);
+    await pod.stop();
+
+    const [{ body, resource }] = await backend.logs(orders, { ...ALL, tail: 1 });
+    expect(body).toBe('newest');
+    expect(resource).not.toHaveProperty([STORED_TIME_KEY]);
+  });
+
   test('expiry erases from the file that a running collector holds open, and it goes on', async () => {
     const { url } = await collector();
     async function log(body, expected) {
@@ -173,7 +191,11 @@ describe('reading', () => {
   });
 
   test('the newest 200 takes a small part of a large store', async () => {
-    const batch = (n) => line(Array.from({ length: 1_000 }, (_, i) => n * 1_000 + i + 1));
+    const startMs = Date.now() - 600_000;
+    const batch = (n) => {
+      const timesMs = Array.from({ length: 1_000 }, (_, i) => startMs + n * 1_000 + i + 1);
+      return line(timesMs, {}, timesMs.at(-1) + 5_000);
+    };
     await store('logs.jsonl', Array.from({ length: 300 }, (_, n) => batch(n)).join(''));
     const file = await open(pathOf('logs.jsonl'));
     const read = vi.spyOn(Object.getPrototypeOf(file), 'read');
@@ -182,7 +204,11 @@ describe('reading', () => {
 
     const newest = await bodies();
 
-    expect([newest.length, newest[0], newest.at(-1)]).toEqual([200, '299801', '300000']);
+    expect([newest.length, newest[0], newest.at(-1)]).toEqual([
+      200,
+      `${startMs + 299_801}`,
+      `${startMs + 300_000}`,
+    ]);
     const readBytes = read.mock.calls.reduce((sum, [buffer]) => sum + buffer.length, 0);
     expect(readBytes).toBeGreaterThan(0);
     expect(readBytes).toBeLessThan((await stat(pathOf('logs.jsonl'))).size / 8);

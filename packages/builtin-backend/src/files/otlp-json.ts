@@ -1,3 +1,4 @@
+import { STORED_TIME_KEY } from '@outfall/collector-config';
 import {
   bodyOf,
   durationOf,
@@ -63,7 +64,7 @@ export interface OtlpBatch {
 
 export function spansIn(batch: OtlpBatch): Span[] {
   return (batch.resourceSpans ?? []).flatMap((group) => {
-    const resource = plainMap(group.resource?.attributes);
+    const resource = resourceOf(group.resource);
     return (group.scopeSpans ?? []).flatMap(({ scope, spans = [] }) =>
       spans.map(({ startTimeUnixNano = '0', endTimeUnixNano = startTimeUnixNano, ...span }) => ({
         traceId: span.traceId ?? '',
@@ -94,7 +95,7 @@ export function spansIn(batch: OtlpBatch): Span[] {
 /** A record that has no time of its own gets `storedUnixNano`. */
 export function logRecordsIn(batch: OtlpBatch, storedUnixNano: string): LogRecord[] {
   return (batch.resourceLogs ?? []).flatMap((group) => {
-    const resource = plainMap(group.resource?.attributes);
+    const resource = resourceOf(group.resource);
     return (group.scopeLogs ?? []).flatMap(({ scope, logRecords = [] }) =>
       logRecords.map((record) => ({
         timeUnixNano: record.timeUnixNano ?? record.observedTimeUnixNano ?? storedUnixNano,
@@ -108,6 +109,10 @@ export function logRecordsIn(batch: OtlpBatch, storedUnixNano: string): LogRecor
       })),
     );
   });
+}
+
+function resourceOf({ attributes }: Attributed = {}): Record<string, unknown> {
+  return plainMap(attributes?.filter(({ key }) => key !== STORED_TIME_KEY));
 }
 
 /** Keeps a value built to be deep from overflowing the stack of whoever reads or prints it. */

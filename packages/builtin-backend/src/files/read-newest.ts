@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { STORED_TIME_KEY } from '@outfall/collector-config';
 import { namesIn, tolerating } from '@outfall/disk';
 import type { TelemetryQuery } from '../builtin-backend.ts';
 import type { LogRecord, Span } from '../records.ts';
@@ -9,11 +10,14 @@ import { logRecordsIn, type OtlpBatch, spansIn } from './otlp-json.ts';
 
 const MAX_LINE_BYTES = 32 * 1024 * 1024;
 
-/** Records are stored as they arrive, which is only roughly by time. A read looks this far past its last find. */
+/** A read looks at least this far past its last find, for records from a clock that ran ahead. */
 const LOOK_BACK_BYTES = 2 * 1024 * 1024;
 
 /** A file's time is coarser than the clock. */
 const FILE_TIME_ERROR_MS = 2_000;
+
+const STAMP = `{"key":"${STORED_TIME_KEY}","value":{"intValue":"`;
+const STAMP_DIGITS = 13;
 
 interface Store<T> {
   readonly stem: string;
@@ -32,16 +36,27 @@ export async function readNewest<T extends Span | LogRecord>(
 ): Promise<T[]> {
   const selection = new Selection<T>(query);
   let fruitlessBytes = 0;
-  for await (const { line, storedUnixNano } of storedLines(directory, store.stem, query.since)) {
+  for await (const { line, fileMs } of storedLines(directory, store.stem, query.since)) {
+    const stampMs = stampOn(line);
+    const storedUnixNano = nanosecondsOf(stampMs ?? fileMs);
     fruitlessBytes += line.length;
     if (query.trace === undefined || line.includes(query.trace)) {
-      for (const record of store.recordsIn(batchIn(line, store.opening), storedUnixNano).reverse()) {
+      for (const record of store.recordsIn(batchIn(line, store.opening), String(storedUnixNano)).reverse()) {
         if (selection.offer(record)) fruitlessBytes = 0;
       }
     }
-    if (selection.isFull && fruitlessBytes > LOOK_BACK_BYTES) break;
+    // Old records prove nothing, as they may be a backfill. But what lies before this line was stored earlier.
+    const isPastTheAnswer = stampMs === undefined ? selection.isFull : selection.excludes(storedUnixNano);
+    if (isPastTheAnswer && fruitlessBytes > LOOK_BACK_BYTES) break;
   }
   return selection.oldestFirst();
+}
+
+/** When the collector stored the line. Read without parsing it, since a search for a trace parses few. */
+function stampOn(line: Buffer): number | undefined {
+  const at = line.indexOf(STAMP);
+  if (at < 0) return undefined;
+  return Number(line.toString('latin1', at + STAMP.length, at + STAMP.length + STAMP_DIGITS)) || undefined;
 }
 
 /** Skips what precedes the batch on its line: a write that a crash tore, or the blank that expiry left. */
@@ -58,7 +73,7 @@ async function* storedLines(
   directory: string,
   stem: string,
   since: Date,
-): AsyncGenerator<{ line: Buffer; storedUnixNano: string }> {
+): AsyncGenerator<{ line: Buffer; fileMs: number }> {
   const seen = new Set<number>();
   for await (const name of namesNewestFirst(directory, stem)) {
     const file = await tolerating(open(join(directory, name)), 'ENOENT');
@@ -67,8 +82,7 @@ async function* storedLines(
       const { ino, size, mtimeMs } = await file.stat();
       if (seen.has(ino) || mtimeMs + FILE_TIME_ERROR_MS < since.getTime()) continue;
       seen.add(ino);
-      const storedUnixNano = String(nanosecondsOf(mtimeMs));
-      for await (const line of linesFromEnd(file, size, MAX_LINE_BYTES)) yield { line, storedUnixNano };
+      for await (const line of linesFromEnd(file, size, MAX_LINE_BYTES)) yield { line, fileMs: mtimeMs };
     } finally {
       await file.close();
     }

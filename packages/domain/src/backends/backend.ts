@@ -18,6 +18,8 @@ export interface Route {
   readonly headers?: { readonly key: string; readonly names: readonly string[] };
   /** The most that the provider takes in one request, uncompressed. */
   readonly maxRequestBytes?: number;
+  /** On the route of metrics to a provider that refuses anything cumulative. */
+  readonly deltaOnly?: true;
 }
 
 /** A backend as a workload has it, after inheritance. It holds no credential. */

@@ -78,13 +78,15 @@ function findProblem(
 }
 
 function routeTo({ signal, protocol, tls, host, authority, url, from }: Destination): Route {
-  const maxRequestBytes = providerOfHost(host)?.maxRequestBytes?.[signal];
+  const provider = providerOfHost(host);
+  const maxRequestBytes = provider?.maxRequestBytes?.[signal];
   return {
     protocol,
     target: protocol === 'grpc' ? authority : url,
     tls,
     ...(from.headers && { headers: { key: from.headers.key, names: headerNames(from.headers) } }),
     ...(maxRequestBytes !== undefined && { maxRequestBytes }),
+    ...(signal === 'metrics' && provider?.temporality === 'delta' && { deltaOnly: true }),
   };
 }
 

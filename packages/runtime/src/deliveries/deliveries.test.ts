@@ -130,6 +130,7 @@ test.each([
   ],
   ['rpc error: code = Unimplemented desc = unknown service', 'gRPC Unimplemented'],
   ['sending queue is full', 'queue is full'],
+  ['element size too large', 'than the queue holds'],
 ])('%s', (error, words) => {
   expect(describeExportFailure(error)).toContain(words);
 });

@@ -30,6 +30,7 @@ const GRPC_CODES = new Map([
 
 const OTHER_CAUSES: readonly (readonly [RegExp, string])[] = [
   [/queue is full/, 'The queue is full: the backend takes records more slowly than they come.'],
+  [/element size too large/, 'More came at once than the queue holds. Send smaller records.'],
   [
     /retrieving credentials|refresh cached credentials/,
     "The pod has no AWS credentials. Tell Outfall's operator.",
