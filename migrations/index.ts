@@ -3,6 +3,7 @@ import * as log from './001-log.ts';
 import * as consumers from './002-consumers.ts';
 import * as projections from './003-projections.ts';
 import * as webhooks from './004-webhooks.ts';
+import * as sessions from './005-sessions.ts';
 import type { Db } from './schema.ts';
 
 export type { Db, Schema } from './schema.ts';
@@ -12,6 +13,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '002-consumers': consumers,
   '003-projections': projections,
   '004-webhooks': webhooks,
+  '005-sessions': sessions,
 };
 
 /** Safe when several processes start at once. Answers with the names of the migrations that it ran. */

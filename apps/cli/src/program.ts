@@ -1,9 +1,15 @@
 import { CliCommand } from './cli-command.ts';
+import { addAuditCommands } from './commands/audit.ts';
 import { addBackendCommands } from './commands/backend.ts';
+import { addConsoleCommand } from './commands/console.ts';
 import { addDbCommands } from './commands/db.ts';
+import { addExplainCommands } from './commands/explain.ts';
+import { addGoingBackCommands } from './commands/going-back.ts';
 import { addHistoryCommand } from './commands/history.ts';
+import { addKeyCommands } from './commands/key.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addOrgCommands } from './commands/org.ts';
+import { addReplayCommands } from './commands/replay.ts';
 import { addRolloutCommands } from './commands/rollout.ts';
 import { addSecretCommands } from './commands/secret.ts';
 import { addServerCommands } from './commands/server.ts';
@@ -20,11 +26,17 @@ const GROUPS = [
   addSecretCommands,
   addBackendCommands,
   addHistoryCommand,
+  addExplainCommands,
+  addGoingBackCommands,
+  addAuditCommands,
+  addReplayCommands,
   addRolloutCommands,
   addWebhookCommands,
   addTokenCommands,
+  addKeyCommands,
   addStatusCommands,
   addLoginCommands,
+  addConsoleCommand,
   addServerCommands,
 ];
 

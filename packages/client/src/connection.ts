@@ -1,26 +1,29 @@
-import type { IncomingMessage } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@outfall/contract';
-import { exchange, type Incoming, type Outgoing, open } from './exchange.ts';
+import { exchange, type Incoming, type Opened, type Outgoing, open } from './exchange.ts';
 import { OutfallError } from './outfall-error.ts';
 import { readAnswer } from './read-answer.ts';
+import { sleep } from './sleep.ts';
 
 const FIRST_PAUSE_MS = 200;
 /** Three of a stream's heartbeats. */
 const MAX_SILENCE_MS = 45_000;
+/** The longest that a timer can run. */
+export const NO_DEADLINE_MS = 2 ** 31 - 1;
 const MAX_BODY_BYTES = 2 ** 20;
 /** A proxy answers 502 or 504 for a connection that it lost. */
 const PASSING_STATUSES = [429, 502, 503, 504];
 const LOST = ['ECONNRESET', 'EPIPE', 'ECONNABORTED'];
 
-export interface ConnectionOptions {
+/** The console has no token. It has a session's cookie, which the browser adds, and the value that goes with it. */
+type Credential = { readonly token: string } | { readonly csrf: string };
+
+export type ConnectionOptions = Credential & {
   readonly url: string;
-  readonly token: string;
   /** For one call, its retries included. By default 30 s. */
   readonly timeoutMs?: number;
   /** How often a call is repeated after a 429, a 503 or a lost connection. By default 4. */
   readonly retries?: number;
-}
+};
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
@@ -30,6 +33,8 @@ export interface Call {
   readonly ifVersion?: number;
   /** Shortens the connection's own deadline. */
   readonly timeoutMs?: number;
+  /** It takes as long as the log or the fleet is large, so it has no deadline. */
+  readonly long?: boolean;
 }
 
 /** One spelling for each server, so that two URLs can be compared. */
@@ -47,22 +52,20 @@ export function readServerUrl(text: string): string {
 /** Authenticates, retries and pages. It knows no route. */
 export class Connection {
   readonly url: string;
-  readonly #token: string;
+  readonly #credential: Record<string, string>;
   readonly #timeoutMs: number;
   readonly #retries: number;
 
-  constructor({ url, token, timeoutMs = 30_000, retries = 4 }: ConnectionOptions) {
+  constructor({ url, timeoutMs = 30_000, retries = 4, ...credential }: ConnectionOptions) {
     this.url = readServerUrl(url);
-    this.#token = token.trim();
+    this.#credential =
+      'token' in credential ? bearer(credential.token.trim()) : { 'outfall-csrf': credential.csrf };
     this.#timeoutMs = timeoutMs;
     this.#retries = retries;
-    if (!/^\P{Cc}+$/u.test(this.#token)) {
-      throw new OutfallError('invalid', 'The token must be one line of text. Copy it again, on its own.');
-    }
   }
 
   async send<Answer>(method: string, path: string, call: Call = {}): Promise<Answer> {
-    const timeoutMs = Math.min(this.#timeoutMs, call.timeoutMs ?? Infinity);
+    const timeoutMs = call.long ? NO_DEADLINE_MS : Math.min(this.#timeoutMs, call.timeoutMs ?? Infinity);
     const deadline = performance.now() + timeoutMs;
     const request = this.#request(method, path, call, AbortSignal.timeout(timeoutMs));
 
@@ -85,8 +88,13 @@ export class Connection {
   }
 
   /** For an answer that has no end, and so no deadline. It is never repeated. */
-  open(path: string, query: Query, signal = new AbortController().signal): Promise<IncomingMessage> {
-    return open(this.#request('GET', path, { query }, signal), MAX_SILENCE_MS);
+  open(
+    path: string,
+    query: Query,
+    signal: AbortSignal = new AbortController().signal,
+    silenceMs: number = MAX_SILENCE_MS,
+  ): Promise<Opened> {
+    return open(this.#request('GET', path, { query }, signal), silenceMs);
   }
 
   /** Built once for all attempts, so that they share one Idempotency-Key and a write happens once. */
@@ -95,16 +103,16 @@ export class Connection {
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const body = call.body && Buffer.from(JSON.stringify(call.body));
+    const body = call.body && new TextEncoder().encode(JSON.stringify(call.body));
     if (body && body.length > MAX_BODY_BYTES) {
       // The server hangs up on such a body, which would look like a lost connection.
       throw new OutfallError('too_large', 'A request body has at most 1 MiB.');
     }
     const headers = {
-      authorization: `Bearer ${Buffer.from(this.#token).toString('latin1')}`,
-      ...(method !== 'GET' && { 'idempotency-key': crypto.randomUUID() }),
+      ...this.#credential,
+      ...(method !== 'GET' && { 'idempotency-key': randomText() }),
       ...(call.ifVersion !== undefined && { 'if-match': `"${call.ifVersion}"` }),
-      ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
+      ...(body && { 'content-type': 'application/json', 'content-length': `${body.length}` }),
     };
     return { url, method, headers, body, signal };
   }
@@ -126,6 +134,22 @@ export class Connection {
       ? new OutfallError('connection_lost', `The connection to ${this.url} was lost (${code}).${doubt}`)
       : new OutfallError('unreachable', `Cannot reach Outfall at ${this.url} (${code}).`);
   }
+}
+
+/** A header's characters are bytes, so the token goes as its UTF-8. */
+function bearer(token: string): Record<string, string> {
+  if (!/^\P{Cc}+$/u.test(token)) {
+    throw new OutfallError('invalid', 'The token must be one line of text. Copy it again, on its own.');
+  }
+  const bytes = Array.from(new TextEncoder().encode(token), (byte) => String.fromCharCode(byte));
+  return { authorization: `Bearer ${bytes.join('')}` };
+}
+
+/** 128 bits. A page that is served without TLS has no `randomUUID`. */
+export function randomText(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
+    byte.toString(16).padStart(2, '0'),
+  ).join('');
 }
 
 /** Infinite where repeating would not help. A server that was never there is reported at once. */

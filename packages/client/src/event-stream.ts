@@ -1,14 +1,22 @@
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { StreamEnd } from '@outfall/contract';
-import { type Checkpoint, type Event, parseCheckpoint } from '@outfall/domain';
+import type { Checkpoint, Event } from '@outfall/domain';
+import { parseCheckpoint } from '@outfall/domain/browser';
+import { collect } from './collect.ts';
 import type { Connection } from './connection.ts';
-import { OutfallError } from './outfall-error.ts';
+import { type ErrorCode, OutfallError } from './outfall-error.ts';
 import { pathOf } from './paths.ts';
 import { readAnswer } from './read-answer.ts';
+import { sleep } from './sleep.ts';
 
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 5000;
+const PASSING: readonly ErrorCode[] = [
+  'unreachable',
+  'connection_lost',
+  'timed_out',
+  'unavailable',
+  'rate_limited',
+];
 
 /** They mean what the history's do. */
 export interface EventFilters {
@@ -45,13 +53,7 @@ export type StreamMessage =
 
 /** Whether trying again later can help. */
 export function isPassing(error: unknown): error is OutfallError {
-  return (
-    error instanceof OutfallError &&
-    (error.code === 'connection_lost' ||
-      error.code === 'unavailable' ||
-      error.status === 429 ||
-      (error.status ?? 0) >= 500)
-  );
+  return error instanceof OutfallError && (PASSING.includes(error.code) || (error.status ?? 0) >= 500);
 }
 
 /** Connects again after each break, from where it had come to. */
@@ -74,7 +76,7 @@ export async function* followEvents(
       if (!isPassing(error) || !(resume ?? onOutage)) throw error;
       onOutage?.(error);
     }
-    await sleep(pauseMs * (1 - Math.random() / 2), undefined, { signal }).catch(() => {});
+    await sleep(pauseMs * (1 - Math.random() / 2), signal);
   }
 }
 
@@ -103,16 +105,19 @@ async function* readMessages(
   const { createParser } = await import('eventsource-parser');
   const response = await http.open(path, query, signal);
   try {
-    const { statusCode: status = 0, headers } = response;
+    const { status, headers, chunks } = response;
     const start = parseCheckpoint(String(headers['outfall-start']));
     // Whatever has no start is an error, even with the status 200.
     if (!start)
-      return void readAnswer({ status, headers, body: status < 300 ? '' : await text(response) }, http.url);
+      return void readAnswer(
+        { status, headers, body: status < 300 ? '' : (await collect(chunks)).join('') },
+        http.url,
+      );
     yield { kind: (query.epoch ?? start.epoch) === start.epoch ? 'start' : 'rewind', checkpoint: start };
 
     const parsed: { event?: string; data: string }[] = [];
     const parser = createParser({ onEvent: (message) => parsed.push(message) });
-    for await (const chunk of response.setEncoding('utf8')) {
+    for await (const chunk of chunks) {
       parser.feed(chunk);
       for (const { event: name, data } of parsed.splice(0)) {
         signal?.throwIfAborted();
@@ -124,7 +129,7 @@ async function* readMessages(
     }
     throw new OutfallError('connection_lost', `${http.url} closed the stream.`);
   } finally {
-    response.destroy();
+    response.close();
   }
 }
 

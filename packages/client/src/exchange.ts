@@ -1,11 +1,11 @@
-import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 
 export interface Outgoing {
   readonly url: URL;
   readonly method: string;
-  readonly headers: OutgoingHttpHeaders;
-  readonly body?: Buffer;
+  readonly headers: Record<string, string>;
+  readonly body?: Uint8Array<ArrayBuffer>;
   readonly signal: AbortSignal;
 }
 
@@ -15,17 +15,25 @@ export interface Incoming {
   readonly body: string;
 }
 
+export interface Opened extends Omit<Incoming, 'body'> {
+  readonly chunks: AsyncIterable<string>;
+  close(): void;
+}
+
 /** One request and its whole answer. Node's `fetch` takes longer to start than a CLI command takes without it. */
 export async function exchange(outgoing: Outgoing): Promise<Incoming> {
-  const response = await open(outgoing);
+  const response = await send(outgoing);
   return { status: response.statusCode ?? 0, headers: response.headers, body: await text(response) };
 }
 
-/** Answers once the headers have come. With `silenceMs`, a connection that is quiet for so long is dropped. */
-export async function open(
-  { url, body, ...options }: Outgoing,
-  silenceMs?: number,
-): Promise<IncomingMessage> {
+/** Answers once the headers have come. A connection that is quiet for `silenceMs` is dropped. */
+export async function open(outgoing: Outgoing, silenceMs: number): Promise<Opened> {
+  const response = await send(outgoing, silenceMs);
+  const { statusCode: status = 0, headers } = response;
+  return { status, headers, chunks: response.setEncoding('utf8'), close: () => response.destroy() };
+}
+
+async function send({ url, body, ...options }: Outgoing, silenceMs?: number): Promise<IncomingMessage> {
   const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
   return new Promise((resolve, reject) => {
     const sent = request(url, { ...options, timeout: silenceMs }, resolve).on('error', reject);

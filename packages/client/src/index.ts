@@ -1,3 +1,4 @@
+export type { Checkpoint as AuditCheckpoint, Verdict } from '@outfall/audit';
 export type {
   LogRecord,
   Span,
@@ -5,6 +6,7 @@ export type {
 export type {
   Accepted,
   AddWebhook,
+  Authorship,
   BackendRemoved,
   BackendTest,
   CallerView,
@@ -14,8 +16,16 @@ export type {
   DatabaseSummary,
   DatabaseView,
   Deletion,
+  DestinationView,
+  Diff,
+  Erased,
+  EventDetail,
   OrganizationView,
   ProjectUpdate,
+  Rebuild,
+  Republish,
+  RolloutView,
+  Rotated,
   Saved,
   SecretView,
   Status,
@@ -25,12 +35,14 @@ export type {
   TokenView,
   WebhookAdded,
   WebhookView,
+  Where,
+  Why,
   WorkloadDeliveries,
   WorkloadView,
 } from '@outfall/contract';
 export type { BackendView, Event, Provider } from '@outfall/domain';
 export { collect } from './collect.ts';
-export { type ConnectionOptions, readServerUrl } from './connection.ts';
+export { type ConnectionOptions, randomText, readServerUrl } from './connection.ts';
 export {
   type EventFilters,
   type FollowOptions,

@@ -1,4 +1,5 @@
 import type { AddBackend, SaveRequest } from '@outfall/contract';
+import type { EventFilters } from './event-stream.ts';
 
 export interface WriteOptions {
   /** Why. It is kept in the history. */
@@ -29,7 +30,18 @@ export interface TelemetryOptions {
   readonly trace?: string;
 }
 
-export interface HistoryOptions {
+export interface AsOf {
+  /** A position, an RFC 3339 time, a date in UTC, or an age such as `2d`. By default, now. */
+  readonly at?: number | string;
+}
+
+export interface ExportOptions extends EventFilters {
+  readonly format?: 'jsonl' | 'csv';
+}
+
+export type Period = Pick<EventFilters, 'since' | 'until'>;
+
+export interface HistoryOptions extends EventFilters {
   /** Only events before this position. */
   readonly before?: number;
   /** How many events one request fetches. */

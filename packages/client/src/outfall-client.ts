@@ -1,7 +1,9 @@
+import type { Checkpoint, Verdict } from '@outfall/audit';
 import type { LogRecord, Span } from '@outfall/builtin-backend';
 import type * as Api from '@outfall/contract';
 import type { BackendView, Event, Plan, Provider } from '@outfall/domain';
 import { Connection, type ConnectionOptions } from './connection.ts';
+import { download } from './download.ts';
 import {
   type FollowOptions,
   followEvents,
@@ -10,14 +12,18 @@ import {
   streamEvents,
 } from './event-stream.ts';
 import type {
+  AsOf,
   BackendForm,
   DeleteOptions,
+  ExportOptions,
   HistoryOptions,
+  Period,
   SaveOptions,
   SecretsEdit,
   TelemetryOptions,
   WriteOptions,
 } from './options.ts';
+import { OutfallError } from './outfall-error.ts';
 import { pathOf, segment } from './paths.ts';
 
 /**
@@ -101,21 +107,41 @@ export class OutfallClient {
     return this.#write('POST', scope, '/rollouts', {}, options);
   }
 
+  /** Newest first. */
+  rollouts(
+    scope: string,
+    query: { unfinished?: boolean; limit?: number } = {},
+  ): AsyncIterable<Api.RolloutView> {
+    return this.#http.list(`${pathOf(scope)}/rollouts`, query);
+  }
+
+  async rollout(id: number): Promise<Api.RolloutView> {
+    return this.#http.send('GET', `/v1/rollouts/${id}`);
+  }
+
+  pauseRollout(id: number, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', 'pxt://', `/rollouts/${id}/pause`, {}, options);
+  }
+
+  resumeRollout(id: number, options?: WriteOptions): Promise<Api.Accepted> {
+    return this.#write('POST', 'pxt://', `/rollouts/${id}/resume`, {}, options);
+  }
+
   /** The collector config that it would start with, credentials masked. */
-  async config(workload: string): Promise<Record<string, unknown>> {
-    return this.#http.send('GET', `${pathOf(workload)}/config`);
+  async config(workload: string, { at }: AsOf = {}): Promise<Record<string, unknown>> {
+    return this.#http.send('GET', `${pathOf(workload)}/config`, { query: { at } });
   }
 
   saveSecrets(scope: string, edit: SecretsEdit, options?: SaveOptions): Promise<Api.Saved> {
     return this.#write('PATCH', scope, '/secrets', edit, options);
   }
 
-  secrets(scope: string): AsyncIterable<Api.SecretView> {
-    return this.#http.list(`${pathOf(scope)}/secrets`);
+  secrets(scope: string, { at }: AsOf = {}): AsyncIterable<Api.SecretView> {
+    return this.#http.list(`${pathOf(scope)}/secrets`, { at });
   }
 
-  backends(uri: string): AsyncIterable<BackendView> {
-    return this.#http.list(`${pathOf(uri)}/backends`);
+  backends(uri: string, { at }: AsOf = {}): AsyncIterable<BackendView> {
+    return this.#http.list(`${pathOf(uri)}/backends`, { at });
   }
 
   async addBackend(
@@ -154,8 +180,80 @@ export class OutfallClient {
   }
 
   /** Newest first. `pxt://` is the whole fleet. */
-  history(scope: string, { before, pageSize }: HistoryOptions = {}): AsyncIterable<Event> {
-    return this.#http.list(`${pathOf(scope)}/events`, { cursor: before, limit: pageSize });
+  history(scope: string, { before, pageSize, ...filters }: HistoryOptions = {}): AsyncIterable<Event> {
+    return this.#http.list(`${pathOf(scope)}/events`, { ...filters, cursor: before, limit: pageSize });
+  }
+
+  /** One event, with its causes and its effects. */
+  async event(position: number): Promise<Api.EventDetail> {
+    return this.#http.send('GET', `/v1/events/${position}`);
+  }
+
+  /** Each end is a position or a time. `to` is by default now. */
+  async diff(uri: string, from: number | string, to?: number | string): Promise<Api.Diff> {
+    return this.#http.send('GET', `${pathOf(uri)}/diff`, { query: { from, to } });
+  }
+
+  revert(scope: string, position: number, options?: SaveOptions): Promise<Api.Saved> {
+    return this.#write('POST', scope, '/revert', { position }, options);
+  }
+
+  /** `to` is a position or a time. */
+  restore(scope: string, to: number | string, options?: SaveOptions): Promise<Api.Saved> {
+    return this.#write('POST', scope, '/restore', { to }, options);
+  }
+
+  async why(workload: string): Promise<Api.Why> {
+    return this.#http.send('GET', `${pathOf(workload)}/why`);
+  }
+
+  async whereKey(scope: string, key: string): Promise<Api.Where> {
+    return this.#http.send('GET', `${pathOf(scope)}/secrets/${segment('A key', key)}/where`);
+  }
+
+  /** Erases the key's old values in this scope for good. */
+  async eraseKey(scope: string, key: string, options?: DeleteOptions): Promise<Api.Erased> {
+    return this.#write('POST', scope, `/secrets/${segment('A key', key)}/erase`, {}, options);
+  }
+
+  /** The text in pieces, oldest event first. It has no deadline, and fails if the transfer is cut. */
+  export(scope: string, options: ExportOptions = {}): AsyncIterable<string> {
+    return download(this.#http, `${pathOf(scope)}/audit/export`, { ...options });
+  }
+
+  async checkpoint(scope: string): Promise<Checkpoint> {
+    return this.#http.send('GET', `${pathOf(scope)}/audit/checkpoint`, { long: true });
+  }
+
+  async verify(scope: string, checkpoint?: Checkpoint): Promise<Verdict> {
+    // The server is not told the checkpoint's scope, and would take another scope's for a rewrite.
+    if (checkpoint && pathOf(checkpoint.scope) !== pathOf(scope)) {
+      throw new OutfallError('invalid', `The checkpoint is of ${checkpoint.scope}, and not of ${scope}.`);
+    }
+    const query = { position: checkpoint?.position, digest: checkpoint?.digest };
+    return this.#http.send('GET', `${pathOf(scope)}/audit/verify`, { query, long: true });
+  }
+
+  destinations(scope: string, period: Period = {}): AsyncIterable<Api.DestinationView> {
+    return this.#http.list(`${pathOf(scope)}/audit/destinations`, period);
+  }
+
+  /** With `check`, it only compares. `rebuild` tells how far it has come. */
+  startRebuild({ check }: { check?: boolean } = {}): Promise<Api.Rebuild> {
+    return this.#http.send('POST', '/v1/replay/rebuild', { body: { check } });
+  }
+
+  /** The latest. */
+  rebuild(): Promise<Api.Rebuild> {
+    return this.#http.send('GET', '/v1/replay/rebuild');
+  }
+
+  republish(from?: number): Promise<Api.Republish> {
+    return this.#http.send('POST', '/v1/replay/republish', { body: { from } });
+  }
+
+  rotateKey({ reason }: WriteOptions = {}): Promise<Api.Rotated> {
+    return this.#http.send('POST', '/v1/key/rotate', { body: { reason }, long: true });
   }
 
   /** Oldest first, on one connection. `follow` also outlasts a break. */
@@ -206,6 +304,19 @@ export class OutfallClient {
 
   async revokeToken(id: string, options?: WriteOptions): Promise<Api.Accepted> {
     return this.#write('DELETE', 'pxt://', `/tokens/${segment("A token's id", id)}`, {}, options);
+  }
+
+  async consoleLink(): Promise<Api.ConsoleLink> {
+    return this.#http.send('POST', '/v1/console-links');
+  }
+
+  /** For the console: begins a session, whose cookie the browser keeps. */
+  async signIn(proof: { token: string } | { link: string }): Promise<void> {
+    await this.#http.send('POST', '/console/session', { body: proof });
+  }
+
+  async signOut(): Promise<void> {
+    await this.#http.send('DELETE', '/console/session');
   }
 
   /** What this token may do. */

@@ -1,4 +1,4 @@
-import { type Address, parseUri } from '@outfall/domain';
+import { type Address, parseUri } from '@outfall/domain/browser';
 import { OutfallError } from './outfall-error.ts';
 
 export function addressOf(uri: string): Address {

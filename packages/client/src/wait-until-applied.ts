@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Status } from '@outfall/contract';
-import { formatUri } from '@outfall/domain';
+import { formatUri } from '@outfall/domain/browser';
 import type { OutfallClient } from './outfall-client.ts';
 import { type ErrorCode, OutfallError } from './outfall-error.ts';
 import { addressOf } from './paths.ts';
+import { sleep } from './sleep.ts';
 
 const MAX_PAUSE_MS = 500;
 const MIN_REQUEST_MS = 2000;
@@ -17,7 +17,7 @@ export interface WaitOptions {
   /** By default 15 minutes, which outlasts the server's own deadline for a restart. */
   readonly timeoutMs?: number;
   /** Called with each status that falls short. */
-  onProgress?(status: Status): void;
+  onProgress?(status: Status): unknown;
 }
 
 export interface Applied {
@@ -41,7 +41,7 @@ export async function waitUntilApplied(client: OutfallClient, options: WaitOptio
   // A command that changed nothing answers with its organization's position, which a database may never reach.
   const position = Math.min(status.head, own ?? Infinity);
   for (let round = 0; status.applied < position && leftMs() > 0; round++) {
-    onProgress?.(status);
+    await onProgress?.(status);
     await sleep(Math.min(10 * 1.5 ** round, MAX_PAUSE_MS, leftMs()));
     status = (await read().catch(unlessOutage)) ?? status;
   }

@@ -1,6 +1,7 @@
 export * from './asyncapi.ts';
 export * from './audit.ts';
 export * from './backends.ts';
+export * from './console.ts';
 export * from './event-stream.ts';
 export * from './fleet.ts';
 export * from './history.ts';

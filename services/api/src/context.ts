@@ -10,6 +10,7 @@ import { Answers } from './commands/answers.ts';
 import { CommandQueue } from './commands/command-queue.ts';
 import { Directory } from './commands/directory.ts';
 import { Saves } from './commands/saves.ts';
+import { Sessions } from './console/sessions.ts';
 import { Rebuilds } from './replay/rebuilds.ts';
 
 export interface ApiOptions {
@@ -22,6 +23,8 @@ export interface ApiOptions {
   readonly operatorToken: Secret;
   readonly egressAllow: AllowList;
   readonly requestsPerSecond: number;
+  /** Where the built console is. */
+  readonly consoleFolder: string;
 }
 
 /** What the routes work with. */
@@ -33,6 +36,7 @@ export interface Api extends Host, ApiOptions {
   readonly saves: Saves;
   readonly rebuilds: Rebuilds;
   readonly authenticator: Authenticator;
+  readonly sessions: Sessions;
 }
 
 export function createApi(host: Host, options: ApiOptions): Api {
@@ -47,6 +51,7 @@ export function createApi(host: Host, options: ApiOptions): Api {
     answers: new Answers(db, options.keyring),
     saves: new Saves(db, options.keyring),
     rebuilds: new Rebuilds(host),
+    sessions: new Sessions(db, options.keyring),
     authenticator: new Authenticator(db, aggregates, options.operatorToken),
   };
 }

@@ -11,8 +11,10 @@ import { parseJsonBodies } from './http/json-body.ts';
 import { mountRoutes } from './http/mount.ts';
 import { serveOpenApi } from './http/openapi.ts';
 import { sendProblem } from './http/problems.ts';
+import { createRateLimit } from './http/rate-limit.ts';
 import { useSchemas } from './http/validation.ts';
 import { measureBacklogs, measureRequests } from './metrics.ts';
+import { servePxt } from './pxt/serve.ts';
 import { eventStreamRoute } from './routes/event-stream.ts';
 import { ROUTES } from './routes/index.ts';
 import { startEventStreams } from './streams/event-streams.ts';
@@ -39,7 +41,9 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   measureRequests(app, host);
   measureBacklogs(host);
   const streams = startEventStreams(host, app);
-  mountRoutes(app, api, [...ROUTES, eventStreamRoute(streams), consoleLinkRoute]);
+  const limitRate = createRateLimit(app, api.requestsPerSecond);
+  mountRoutes(app, api, limitRate, [...ROUTES, eventStreamRoute(streams), consoleLinkRoute]);
+  servePxt(app, api, limitRate);
   serveSignIn(app, api);
   servePages(app, options.consoleFolder);
 

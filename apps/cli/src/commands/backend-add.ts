@@ -1,11 +1,11 @@
 import type { Saved } from '@outfall/client';
 import { type Provider, providerKeysWithPlaceholders, readBackendName } from '@outfall/domain';
+import { secretSetCommand } from '@outfall/wording';
 import { type SaveFlags, save } from '../flows/save.ts';
 import { completeForm, type FormFlags, formOf, pickProvider } from '../input/backend-form.ts';
 import { scopeAndName } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { hint, print, tell, warn } from '../terminal/output.ts';
-import { shellWord } from '../terminal/wording.ts';
 
 type AddFlags = SaveFlags & FormFlags & { readonly printCommand?: boolean };
 
@@ -44,9 +44,7 @@ function warnOfReplacing(scope: string, name: string, { overrides = [], backends
 
 function printCommand(scope: string, name: string, provider: Provider, flags: AddFlags): void {
   const { keys } = providerKeysWithPlaceholders({ ...formOf(provider, flags), name });
-  const assignments = Object.entries(keys).map(([key, value]) => `${key}=${shellWord(value)}`);
-  const lines = [`outfall secret set ${scope}`, ...assignments.map((word) => `  ${word}`)];
-  const command = lines.join(' \\\n');
+  const command = secretSetCommand(scope, keys);
   print(flags, { command, keys }, () => command.split('\n'));
   hint(`Fill in each <placeholder>. Unlike "backend add", this leaves any other keys of ${name} in place.`);
 }

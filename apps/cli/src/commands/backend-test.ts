@@ -1,5 +1,6 @@
 import { type BackendTest, collect, type OutfallClient, type TestBackend } from '@outfall/client';
 import { BUILTIN_BACKEND, backendOfKey, canonicalKey } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import { Failure, UsageError } from '../failure.ts';
 import { readAssignments } from '../input/assignments.ts';
 import { completeForm, type FormFlags, hasFormFlags, pickProvider } from '../input/backend-form.ts';
@@ -7,7 +8,6 @@ import { scopeAndName } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, print } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
-import { listOf } from '../terminal/wording.ts';
 import { TEST_COLUMNS } from '../views/backends.ts';
 
 type TestFlags = OutputFlags & FormFlags & { readonly set?: string[]; readonly fromFile?: string[] };

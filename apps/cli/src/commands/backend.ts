@@ -1,17 +1,18 @@
 import { collect } from '@outfall/client';
 import { PROVIDERS } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { Failure, UsageError } from '../failure.ts';
 import { withYes } from '../flows/deletion.ts';
 import { type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
 import { withFormFlags } from '../input/backend-form.ts';
 import { repeated } from '../input/option-values.ts';
+import { type AsOfFlags, atOption } from '../input/points.ts';
 import { SCOPE, scopeAndName, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { hint, type OutputFlags, print, warn } from '../terminal/output.ts';
 import { isInteractive } from '../terminal/prompt.ts';
 import { table } from '../terminal/table.ts';
-import { listOf } from '../terminal/wording.ts';
 import { backendLines, PROVIDER_COLUMNS } from '../views/backends.ts';
 import { deliveryLines, onlyBackend } from '../views/deliveries.ts';
 import { releaseCommand } from '../views/workloads.ts';
@@ -23,6 +24,7 @@ export function addBackendCommands(program: CliCommand): void {
 
   backend
     .leaf('list [uri]', 'List the backends, after inheritance', 'backend list pxt://acme:orders')
+    .addOption(atOption())
     .action(list);
   withFormFlags(
     withSaveFlags(
@@ -69,9 +71,9 @@ export function addBackendCommands(program: CliCommand): void {
     });
 }
 
-async function list(given: string | undefined, flags: OutputFlags): Promise<void> {
+async function list(given: string | undefined, flags: OutputFlags & AsOfFlags): Promise<void> {
   const uri = await uriOrDefault(given, [...SCOPE, 'service']);
-  const backends = await collect((await connect()).backends(uri));
+  const backends = await collect((await connect()).backends(uri, flags));
   print(flags, backends, () => backendLines(backends));
 }
 

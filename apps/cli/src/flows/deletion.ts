@@ -1,10 +1,10 @@
 import type { Deletion, OutfallClient } from '@outfall/client';
 import { parseUri } from '@outfall/domain';
+import { count, listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { print, tell } from '../terminal/output.ts';
 import { ask, cancelled, isInteractive } from '../terminal/prompt.ts';
-import { count, listOf } from '../terminal/wording.ts';
 import { printAccepted, type WriteFlags, withReason } from './change.ts';
 
 export interface DeletionFlags extends WriteFlags {

@@ -1,10 +1,10 @@
 import type { OutfallClient, Saved, SaveOptions } from '@outfall/client';
 import { backendOfKey } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { wholeNumber } from '../input/option-values.ts';
 import { hint, print, tell, warn } from '../terminal/output.ts';
 import { confirm } from '../terminal/prompt.ts';
-import { listOf } from '../terminal/wording.ts';
 import { planLines, savedLines } from '../views/saved.ts';
 import { releaseCommand } from '../views/workloads.ts';
 import { type ChangeFlags, waitIfAsked, withChangeFlags } from './change.ts';

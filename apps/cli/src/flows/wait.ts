@@ -1,33 +1,48 @@
-import { type Applied, type OutfallClient, type WaitOptions, waitUntilApplied } from '@outfall/client';
+import {
+  type Applied,
+  collect,
+  type OutfallClient,
+  type WaitOptions,
+  waitUntilApplied,
+} from '@outfall/client';
+import { FLEET_URI, formatUri, parseUri } from '@outfall/domain';
+import { count } from '@outfall/wording';
 import { Option } from 'commander';
 import { Failure } from '../failure.ts';
 import { durationMs } from '../input/option-values.ts';
-import { hint } from '../terminal/output.ts';
-import { count } from '../terminal/wording.ts';
+import { Progress } from '../terminal/progress.ts';
+import { progressOf } from '../views/rollouts.ts';
 import { holdUps } from '../views/status.ts';
+
+const MOST_ROLLOUTS = 100;
+/** The status lists halted rollouts among the workloads that failed. */
+const HALT = /^Rollout \d+ is halted/;
 
 export function timeoutOption(): Option {
   return new Option('--timeout <duration>', 'how long to wait (default: 15m)').argParser(durationMs);
 }
 
-/** Says each thing that holds it up, once. */
+/** Says each thing that holds it up, once, and shows how far the scope's rollouts have come. */
 export function waitAloud(client: OutfallClient, options: WaitOptions): Promise<Applied> {
-  const said = new Set<string>();
+  const progress = new Progress();
+  const scope = formatUri({ ...parseUri(options.uri ?? FLEET_URI), service: undefined });
   return waitUntilApplied(client, {
     ...options,
-    onProgress(status) {
-      for (const line of ['Waiting for changes to be applied.', ...holdUps(status)]) {
-        if (!said.has(line)) hint(line);
-        said.add(line);
-      }
+    async onProgress(status) {
+      for (const line of ['Waiting for changes to be applied.', ...holdUps(status)]) progress.sayOnce(line);
+      const newest = client.rollouts(scope, { unfinished: true, limit: MOST_ROLLOUTS });
+      // The outcome does not depend on this, so neither does the wait.
+      const rollouts = await collect(newest, MOST_ROLLOUTS).catch(() => []);
+      const moving = rollouts.filter(({ state }) => state !== 'halted');
+      if (moving.length > 0) progress.show(...progressOf(moving));
     },
-  });
+  }).finally(() => progress.clear());
 }
 
 export function checkApplied({ position, applied, failures }: Applied): void {
   const problems = failures.map(({ subject, error }) => `${subject}: ${error}`);
-  if (problems.length > 0)
-    problems.unshift(`${count(failures.length, 'workload')} failed to start or restart.`);
+  const workloads = failures.filter(({ error }) => !HALT.test(error)).length;
+  if (workloads > 0) problems.unshift(`${count(workloads, 'workload')} failed to start or restart.`);
   if (!applied) {
     problems.push(
       `Timed out before position ${position} was applied. The work goes on: see "outfall status".`,

@@ -5,12 +5,12 @@ import {
   type ProviderField,
   type ProviderForm,
 } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import { Option } from 'commander';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { hint } from '../terminal/output.ts';
 import { ask, askHidden, choose, isInteractive } from '../terminal/prompt.ts';
-import { listOf } from '../terminal/wording.ts';
 import { readValue } from './read-input.ts';
 
 /** Each provider's fields are flags too, under their ids. */

@@ -1,8 +1,8 @@
 import { type Address, formatUri, parseUri } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import { UsageError } from '../failure.ts';
 import type { ProjectFile } from '../files/project-file.ts';
 import { hint } from '../terminal/output.ts';
-import { listOf } from '../terminal/wording.ts';
 
 const FORMS = {
   fleet: 'pxt://',

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { startApi } from '@outfall/api';
 import { builtinBackend } from '@outfall/builtin-backend';
 import { startConfigWorker } from '@outfall/config-worker';
@@ -54,6 +55,8 @@ export function serviceStarters(
         operatorToken: await operatorTokenOf(settings),
         egressAllow,
         requestsPerSecond,
+        // Once bundled, this file is in dist/chunks.
+        consoleFolder: fileURLToPath(new URL('../console', import.meta.url)),
       }),
     relay: startRelay,
     projector: (host) => startProjector(host, settings.debounceMs),

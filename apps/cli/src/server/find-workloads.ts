@@ -1,8 +1,8 @@
 import { collect, type DatabaseSummary, type OutfallClient, OutfallError } from '@outfall/client';
 import { formatUri, parseUri, Refusal } from '@outfall/domain';
+import { listOf } from '@outfall/wording';
 import { UsageError } from '../failure.ts';
 import { defaultDatabases, isUri, readUri } from '../input/uris.ts';
-import { listOf } from '../terminal/wording.ts';
 
 /** Those of one organization, or of all, as far as the token sees them. */
 export async function visibleDatabases(

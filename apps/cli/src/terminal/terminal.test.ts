@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { shellWord } from '@outfall/wording';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { table } from './table.ts';
 import { paint, render, renderJson } from './text.ts';
-import { shellWord } from './wording.ts';
 
 const SEED = { seed: 1 };
 const active = fc.constantFrom(

@@ -1,7 +1,7 @@
 import type { Saved } from '@outfall/client';
+import { count, listOf } from '@outfall/wording';
 import { align } from '../terminal/table.ts';
 import type { Text } from '../terminal/text.ts';
-import { count, listOf } from '../terminal/wording.ts';
 
 export function savedLines(scope: string, { recorded, changed, position, version }: Saved): Text[] {
   if (!recorded) return [`Nothing changed in ${scope} (version ${version}).`];

@@ -1,7 +1,8 @@
+import { formatDuration } from '@outfall/wording';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { render } from '../terminal/text.ts';
-import { formatDuration, formatTime, traceLines } from './telemetry.ts';
+import { formatTime, traceLines } from './telemetry.ts';
 
 function span(name, spanId, parentSpanId) {
   return { traceId: 't', name, spanId, parentSpanId, startTimeUnixNano: '1', durationNano: '1', status: {} };

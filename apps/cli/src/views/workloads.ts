@@ -1,9 +1,9 @@
 import type { WorkloadView } from '@outfall/client';
 import { parseUri } from '@outfall/domain';
+import { listOf, shortRevision } from '@outfall/wording';
 import { warn } from '../terminal/output.ts';
-import type { Columns } from '../terminal/table.ts';
+import { type Columns, table } from '../terminal/table.ts';
 import { paint, type Text } from '../terminal/text.ts';
-import { listOf } from '../terminal/wording.ts';
 
 export const WORKLOAD_COLUMNS: Columns<WorkloadView> = {
   WORKLOAD: ({ uri }) => uri,
@@ -13,15 +13,30 @@ export const WORKLOAD_COLUMNS: Columns<WorkloadView> = {
   RESTARTS: ({ restarts }) => `${restarts}`,
   READY: ({ pods }) => (pods.length > 0 ? `${pods.filter(({ ready }) => ready).length}/${pods.length}` : ''),
   OTLP: ({ otlp }) => otlp?.http ?? '',
-  NOTE: ({ failure, detail }) => (failure ? paint('red', `Failed: ${failure}`) : (detail ?? '')),
+  NOTE: ({ failure, detail }) => [
+    failure ? paint('red', `Failed: ${failure}`) : '',
+    failure && detail ? ' ' : '',
+    detail ?? '',
+  ],
 };
+
+const POD_COLUMNS: Columns<WorkloadView['pods'][number] & { uri: string }> = {
+  POD: ({ name }) => name,
+  WORKLOAD: ({ uri }) => uri,
+  REVISION: ({ revision }) => shortRevision(revision),
+  READY: ({ ready }) => (ready ? 'yes' : paint('yellow', 'no')),
+};
+
+export function workloadLines(workloads: readonly WorkloadView[]): Text[] {
+  const pods = workloads.flatMap(({ uri, pods }) => pods.map((pod) => ({ ...pod, uri })));
+  return [
+    ...table(workloads, WORKLOAD_COLUMNS),
+    ...(pods.length > 0 ? ['', ...table(pods, POD_COLUMNS)] : []),
+  ];
+}
 
 export function paintState(state: WorkloadView['state']): Text {
   return paint(state === 'running' ? 'green' : 'dim', state);
-}
-
-export function shortRevision(revision: string | null | undefined): string {
-  return revision?.slice(0, 12) ?? '-';
 }
 
 /** The one command that restarts these pending workloads. */

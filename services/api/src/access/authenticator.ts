@@ -31,9 +31,13 @@ export class Authenticator {
   }
 
   async authenticate(token: string): Promise<Caller> {
-    const hash = hashToken(token);
+    return this.authenticateHash(hashToken(token), looksLikeToken(token));
+  }
+
+  /** A console session knows only its token's hash. */
+  async authenticateHash(hash: string, mayBeStored = true): Promise<Caller> {
     if (timingSafeEqual(Buffer.from(hash), this.#operatorHash)) return OPERATOR;
-    const caller = looksLikeToken(token) ? await this.#callers.fetch(hash) : undefined;
+    const caller = mayBeStored ? await this.#callers.fetch(hash) : undefined;
     if (!caller || isExpired(caller, new Date())) throw unauthenticated();
     return caller;
   }

@@ -1,10 +1,11 @@
 import { noQuery, problemSchema, type Saved } from '@outfall/contract';
 import { type Address, type Caller, Refusal, readName } from '@outfall/domain';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { authenticateSession, cookieOf, isFromConsole } from '../console/session-cookie.ts';
 import type { Api } from '../context.ts';
 import { Call } from './call.ts';
-import { createRateLimit } from './rate-limit.ts';
-import { type Place, PREFIXES, type Route } from './route.ts';
+import type { LimitRate } from './rate-limit.ts';
+import { operationAt, type Place, PREFIXES, type Route } from './route.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -20,14 +21,18 @@ const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
 const PROBLEM = { content: { 'application/problem+json': { schema: problemSchema } } };
 
 /** Every route passes the same gate, before its body is read: who is it, how often, and may they? */
-export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Route[]): void {
+export function mountRoutes(
+  app: FastifyInstance,
+  api: Api,
+  limitRate: LimitRate,
+  routes: readonly Route[],
+): void {
   app.decorateRequest('call', undefined);
   app.decorateRequest('bodyBytes', 0);
-  const limitRate = createRateLimit(app, api.requestsPerSecond);
 
   for (const route of routes) {
     for (const place of route.on) {
-      const operation = route.on.length === 1 ? route.operation : `${place}.${route.operation}`;
+      const operation = operationAt(route, place);
       app.route({
         method: route.method,
         url: PREFIXES[place] + route.path,
@@ -41,9 +46,11 @@ export function mountRoutes(app: FastifyInstance, api: Api, routes: readonly Rou
           response: { [route.status ?? 200]: route.answer, default: PROBLEM },
         },
         async onRequest(request: FastifyRequest, reply: FastifyReply) {
-          const caller = await api.authenticator.authenticate(bearerOf(request));
+          const caller = isFromConsole(request)
+            ? await authenticateSession(api, reply)
+            : await api.authenticator.authenticate(bearerOf(request));
           request.call = new Call(api, reply, caller, addressOf(place, request, caller));
-          if (caller.role !== 'operator') await limitRate(request, reply);
+          await limitRate(request, reply);
           await request.call.authorize(route.role, request.call.address);
         },
         async handler(request, reply) {
@@ -83,13 +90,14 @@ async function handleOnce(route: Route, call: Call): Promise<unknown> {
     );
   }
   const request = { method, url, body, ifMatch: headers['if-match'] };
-  return call.api.answers.once(`${bearerOf(call.request)}\n${key}`, request, (idempotency) => {
+  const credential = isFromConsole(call.request) ? cookieOf(call.api, call.request) : bearerOf(call.request);
+  return call.api.answers.once(`${credential}\n${key}`, request, (idempotency) => {
     call.idempotency = idempotency;
     return route.handle(call) as Promise<object>;
   });
 }
 
-function bearerOf({ headers }: FastifyRequest): string {
+export function bearerOf({ headers }: FastifyRequest): string {
   const token = /^bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
   if (!token)
     throw new Refusal('unauthenticated', 'Send a token in the header "Authorization: Bearer TOKEN".');
@@ -98,7 +106,12 @@ function bearerOf({ headers }: FastifyRequest): string {
 
 function addressOf(place: Place, request: FastifyRequest, caller: Caller): Address {
   if (place === 'caller') return caller.scope;
-  const { org, db, service } = request.params as Record<string, string | undefined>;
+  return readAddress(request.params as Names);
+}
+
+export type Names = Partial<Record<'org' | 'db' | 'service', string>>;
+
+export function readAddress({ org, db, service }: Names): Address {
   return {
     organization: org === undefined ? undefined : readName('organization', org),
     database: db === undefined ? undefined : readName('database', db),

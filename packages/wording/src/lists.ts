@@ -10,8 +10,3 @@ export function listOf(names: readonly (string | number)[], most = MOST_NAMED): 
   const named = names.length > most ? [...names.slice(0, most), `${names.length - most} more`] : names;
   return named.length < 2 ? named.join('') : `${named.slice(0, -1).join(', ')} and ${named.at(-1)}`;
 }
-
-/** A word that a POSIX shell takes as it stands. */
-export function shellWord(word: string): string {
-  return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

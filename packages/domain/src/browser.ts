@@ -1,0 +1,7 @@
+// What the console and the client use of the domain. Nothing reachable from here imports from Node.
+export * from './access/role.ts';
+export * from './backends/browser.ts';
+export { keyOf } from './backends/keys.ts';
+export * from './events/checkpoint.ts';
+export * from './refusal.ts';
+export * from './uri.ts';

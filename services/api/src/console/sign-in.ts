@@ -1,0 +1,59 @@
+import { consoleLinkSchema } from '@outfall/contract';
+import { Refusal } from '@outfall/domain';
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { hashToken } from '../access/token-hashes.ts';
+import type { Api } from '../context.ts';
+import { bearerOf } from '../http/mount.ts';
+import { route } from '../http/route.ts';
+import { cookieOf, csrfOf, setCookie } from './session-cookie.ts';
+import { LINK_SECONDS, SESSION_SECONDS } from './sessions.ts';
+
+const signInBody = z.union([z.strictObject({ token: z.string() }), z.strictObject({ link: z.string() })], {
+  error: 'must hold either "token" or "link"',
+});
+type SignIn = z.infer<typeof signInBody>;
+
+export const consoleLinkRoute = route({
+  operation: 'console.link',
+  summary: 'Make a link that signs one browser in to the console, as this token',
+  method: 'POST',
+  on: ['caller'],
+  path: '/console-links',
+  role: 'viewer',
+  status: 201,
+  answer: consoleLinkSchema,
+  async handle({ api, request }) {
+    // It takes the token itself, or a session could renew itself for ever.
+    const code = await api.sessions.issueLink(hashToken(bearerOf(request)));
+    // A browser never sends the fragment, so the code reaches no proxy's log.
+    return { path: `/console/#link=${code}`, expiresInSeconds: LINK_SECONDS };
+  },
+});
+
+export function serveSignIn(app: FastifyInstance, api: Api): void {
+  app.post('/console/session', { schema: { hide: true, body: signInBody } }, async (request, reply) => {
+    const csrf = csrfOf(request);
+    const tokenHash = await tokenHashOf(api, request.body as SignIn);
+    await api.authenticator.authenticateHash(tokenHash);
+    setCookie(api, reply, await api.sessions.begin(tokenHash, csrf), SESSION_SECONDS);
+    return {};
+  });
+
+  app.delete('/console/session', { schema: { hide: true } }, async (request, reply) => {
+    await api.sessions.end(cookieOf(api, request), csrfOf(request));
+    setCookie(api, reply, '', 0);
+    return {};
+  });
+}
+
+async function tokenHashOf({ sessions }: Api, body: SignIn): Promise<string> {
+  // As Latin-1, which is how the same token reads in a header.
+  if ('token' in body) return hashToken(Buffer.from(body.token.trim()).toString('latin1'));
+  const tokenHash = await sessions.redeemLink(body.link);
+  if (tokenHash) return tokenHash;
+  throw new Refusal(
+    'unauthenticated',
+    'This link was used already, or has expired. Run "outfall console" for a new one.',
+  );
+}
