@@ -60,9 +60,21 @@ describe('every route', () => {
     await outfall.settled();
   });
 
+  test('that the server describes is among those tested here', async () => {
+    const { paths } = await outfall.call('GET', '/openapi.json');
+    const described = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ':$1')}`),
+    );
+
+    expect(described.filter((route) => route.includes(' /v1')).sort()).toEqual(
+      ENDPOINTS.map(({ method, pattern }) => `${method} ${pattern}`).sort(),
+    );
+  });
+
   test("that writes takes at least an admin, and the fleet's the operator", () => {
     const writes = ENDPOINTS.filter(({ method }) => method !== 'GET');
-    expect(writes.filter(({ role }) => role === 'viewer')).toEqual([]);
+    // A sign-in link changes nothing, and gives no more than its token holds.
+    expect(writes.filter(({ role }) => role === 'viewer')).toMatchObject([{ pattern: '/v1/console-links' }]);
     const operators = writes.filter(({ place, pattern }) => place === 'fleet' || pattern.endsWith('/plan'));
     expect(new Set(operators.map(({ role }) => role))).toEqual(new Set(['operator']));
   });

@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import {
   Aggregates,
   append,
+  chainHash,
   isChained,
   NO_HASH,
   readEvents,
@@ -29,6 +30,24 @@ function draft(stream, fields = {}) {
     ...fields,
   };
 }
+
+test('the hash of an event never changes, or every stored log would read as tampered with', () => {
+  const event = {
+    type: 'outfall.plan.changed.v1',
+    subject: 'pxt://acme',
+    time: '2026-01-15T09:02:00.000Z',
+    position: 2,
+    epoch: 1,
+    stream: 'org-0mgb2k1aa3f9c27d41e05',
+    streamversion: 2,
+    actor: 'operator',
+    data: { plan: 'pro', reason: 'Upgraded – “pro” from today', requestId: 'req-2' },
+  };
+
+  expect(chainHash('b3b4144849d7653f7c225cfc5549138b207a9592cdaf12dd63b56b79c587ded9', event)).toBe(
+    '101bf87d575b3570896f490244c92e82a2978a457aacb9d2aef814b7fe63b4d2',
+  );
+});
 
 onBothDatabases((postgres) => {
   const appendTo = async (stream, drafts, run = {}) =>

@@ -21,6 +21,11 @@ const FORMATS = {
   csv: { type: 'text/csv; charset=utf-8', write: toCsv },
 };
 
+const lines = { schema: z.string().describe('One event per line.') };
+const EXPORTED = {
+  content: { 'application/jsonl': lines, 'text/csv': lines },
+} as unknown as z.ZodType<Readable>;
+
 const reading = { method: 'GET', on: ['fleet', 'organization', 'database'], role: 'viewer' } as const;
 
 export const auditRoutes = [
@@ -30,7 +35,7 @@ export const auditRoutes = [
     summary: 'Stream the history, oldest first, as JSON Lines or CSV',
     path: '/audit/export',
     query: exportQuery,
-    answer: z.unknown().describe('One event per line.'),
+    answer: EXPORTED,
     async handle(call) {
       const { format, ...filters } = call.query;
       const pages = exportEvents(call.api.db, {
