@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import which from 'which';
 
 /** A path in the user's cache folder, where the `.ci/install-*` scripts put what they fetch. */
 export function installedPath(...segments: string[]): string {
@@ -24,6 +25,10 @@ export function postgresPrograms(): string | undefined {
 export function kafkaJars(): string | undefined {
   const folder = installedPath('kafka-4.4.0');
   return existsSync(folder) && runs('java', '-version') ? folder : undefined;
+}
+
+export function chromiumPath(): string | undefined {
+  return which.sync('chromium', { nothrow: true }) ?? undefined;
 }
 
 /** The command that runs Docker Compose. Checking a file needs no engine. */

@@ -53,11 +53,12 @@ export function shortType({ type }: { readonly type: string }): string {
   return type.replace(/^outfall\.|\.v\d+$/g, '');
 }
 
-export function changeOf(event: ChangeEvent): string {
+/** With `brief`, a save of backends names them and not their keys. */
+export function changeOf(event: ChangeEvent, brief = false): string {
   const { type, subject, data } = event;
   switch (type) {
     case 'outfall.secrets.changed.v1':
-      return saveOf(event);
+      return saveOf(event, brief);
     case 'outfall.organization.created.v1':
       return `created ${subject} on the ${data.plan} plan`;
     case 'outfall.plan.changed.v1':
@@ -106,10 +107,12 @@ export function changeOf(event: ChangeEvent): string {
   }
 }
 
-function saveOf({ subject, data: { set, unset, apply, previous = {}, reverts, restores } }: Saved): string {
-  const backends = [
-    ...new Set([...set.map(({ key }) => key), ...unset].flatMap((key) => backendOfKey(key) ?? [])),
-  ];
+function saveOf(
+  { subject, data: { set, unset, apply, previous = {}, reverts, restores } }: Saved,
+  brief: boolean,
+): string {
+  const keys = [...set.map(({ key }) => key), ...unset];
+  const backends = [...new Set(keys.flatMap((key) => backendOfKey(key) ?? []))];
   const edits = [
     set.length > 0
       ? `set ${listOf(set.map((one) => assignmentOf(one) + formerly(one.key, previous[one.key], one.setting)))}`
@@ -122,7 +125,8 @@ function saveOf({ subject, data: { set, unset, apply, previous = {}, reverts, re
     reverts === undefined ? '' : ` by reverting ${reverts}`,
     restores === undefined ? '' : ` by restoring position ${restores}`,
   ].join('');
-  return `changed ${what} of ${subject}${origin}${apply === 'manual' ? ', without a restart' : ''}: ${edits.join('; ')}`;
+  const lead = `changed ${what} of ${subject}${origin}${apply === 'manual' ? ', without a restart' : ''}`;
+  return brief && keys.every(backendOfKey) ? lead : `${lead}: ${edits.join('; ')}`;
 }
 
 /** The setting of headers or PEM text only describes the value, and must not read as if it were the value. */

@@ -1,0 +1,21 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { I18nProvider } from 'react-aria-components';
+import { createRoot } from 'react-dom/client';
+import { Router } from 'wouter';
+import { cache } from './api/cache.ts';
+import { Session } from './session/session.tsx';
+import { Shell } from './shell/shell.tsx';
+import { applyTheme } from './shell/theme.tsx';
+
+applyTheme();
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <I18nProvider locale="en">
+    <QueryClientProvider client={cache}>
+      <Router base="/console">
+        <Session>
+          <Shell />
+        </Session>
+      </Router>
+    </QueryClientProvider>
+  </I18nProvider>,
+);
