@@ -2,7 +2,7 @@ import { runApplication } from '@outfall/testkit/application';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { available } from '@outfall/testkit/parts';
 import { runPixeltableInsert } from '@outfall/testkit/pixeltable-insert';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { json, succeed } from './fixtures/cli-output.ts';
 import { useOutfall } from './fixtures/outfall.ts';
 
@@ -12,7 +12,7 @@ const HEADERS = 'OTEL_EXPORTER_OTLP_HEADERS__SINK';
 /** Each check starts a process, so they are spaced out. */
 const soon = (check) => vi.waitFor(check, { timeout: 40_000, interval: 750 });
 
-describe.skipIf(!available('collector'))('through the real collector', () => {
+describe.concurrent.skipIf(!available('collector'))('through the real collector', () => {
   const outfall = useOutfall({ env: { OUTFALL_RUNTIME: 'process' } });
   const run = (...args) => succeed(outfall, args);
   const read = (...args) => json(outfall, args);
@@ -28,7 +28,9 @@ describe.skipIf(!available('collector'))('through the real collector', () => {
     expect(response.status).toBe(200);
   }
 
-  test('a wrong credential shows in backend test and backend status, and the right one delivers', async () => {
+  test('a wrong credential shows in backend test and backend status, and the right one delivers', async ({
+    onTestFinished,
+  }) => {
     const sink = await startOtlpSink({ judge: ({ headers }) => (headers['x-key'] === 'right' ? 200 : 401) });
     onTestFinished(() => sink.close());
     const db = `${await outfall.organization('orders')}:orders`;
@@ -64,6 +66,20 @@ describe.skipIf(!available('collector'))('through the real collector', () => {
     await runApplication((await outfall.pod(db)).env, { logs: 2 });
     await soon(async () => expect(await statusOf()).toMatch(/SINK +logs +2 +0 +0 B +ok/));
     expect((await run('history', db)).stdout).toContain(`${ENDPOINT}=${sink.url}`);
+  });
+
+  test('backend status tells a signal that has no endpoint from one that has had nothing to send', async () => {
+    const sink = await startOtlpSink();
+    onTestFinished(() => sink.close());
+    const db = `${await outfall.organization('orders')}:orders`;
+    await outfall.save(db, { OTEL_EXPORTER_OTLP_LOGS_ENDPOINT__SINK: `${sink.url}/v1/logs` });
+    await outfall.settled();
+
+    const { stdout } = await run('backend', 'status', db);
+
+    expect(stdout).toMatch(/SINK +metrics .* no endpoint for this signal/);
+    expect(stdout).toMatch(/SINK +logs .* nothing to send yet/);
+    expect(stdout).toMatch(/CLOUDWATCH +metrics .* nothing to send yet/);
   });
 
   test("a workload's spans and logs are read back exactly, and inertly", async () => {

@@ -6,8 +6,8 @@ import { organizationUri, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { unlessNotFound, visibleDatabases } from '../server/find-workloads.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
-import { printTable, table } from '../terminal/table.ts';
-import { paintState, WORKLOAD_COLUMNS, warnOfHeld } from '../views/workloads.ts';
+import { printTable } from '../terminal/table.ts';
+import { paintState, warnOfHeld, workloadLines } from '../views/workloads.ts';
 import { addWorkloadCommands } from './workload-commands.ts';
 
 export function addDbCommands(program: CliCommand): void {
@@ -80,6 +80,6 @@ async function list(given: string | undefined, flags: OutputFlags): Promise<void
 async function status(given: string | undefined, flags: OutputFlags): Promise<void> {
   const [client, uri] = await find(given);
   const database = await client.database(uri);
-  print(flags, database, () => table(database.workloads, WORKLOAD_COLUMNS));
+  print(flags, database, () => workloadLines(database.workloads));
   warnOfHeld(uri, database.workloads);
 }

@@ -6,15 +6,17 @@ import { withYes } from '../flows/deletion.ts';
 import { type Save, type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
 import { readAssignments, readKeys } from '../input/assignments.ts';
 import { repeated } from '../input/option-values.ts';
+import { type AsOfFlags, atOption } from '../input/points.ts';
 import { readInput } from '../input/read-input.ts';
 import { leadingUri, SCOPE, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, warn } from '../terminal/output.ts';
 import { isInteractive } from '../terminal/prompt.ts';
 import { printTable } from '../terminal/table.ts';
+import { addLeakedKeyCommands } from './leaked-key.ts';
 
 export function addSecretCommands(program: CliCommand): void {
-  const secret = program.group('secret', 'Set, delete and list secrets. Values are never shown');
+  const secret = program.group('secret', 'Set, delete, list and erase secrets. Values are never shown');
 
   withSaveFlags(
     secret.leaf(
@@ -38,6 +40,7 @@ export function addSecretCommands(program: CliCommand): void {
   ).action(unset);
   secret
     .leaf('list [uri]', 'List the keys that a scope sets or inherits', 'secret list pxt://acme:orders')
+    .addOption(atOption())
     .action(list);
   withSaveFlags(
     secret.leaf(
@@ -46,6 +49,7 @@ export function addSecretCommands(program: CliCommand): void {
       'secret import pxt://acme:orders .env --dry-run',
     ),
   ).action(importFile);
+  addLeakedKeyCommands(secret);
 }
 
 async function set(
@@ -78,17 +82,19 @@ async function unset(
   });
 }
 
-async function list(given: string | undefined, flags: OutputFlags): Promise<void> {
+async function list(given: string | undefined, flags: OutputFlags & AsOfFlags): Promise<void> {
   const uri = await uriOrDefault(given, SCOPE);
   printTable(
     flags,
-    await collect((await connect()).secrets(uri)),
+    await collect((await connect()).secrets(uri, flags)),
     {
       KEY: ({ key }) => key,
       SCOPE: ({ scope }) => scope,
       NOTE: ({ overridesOrg }) => (overridesOrg ? "overrides the organization's" : ''),
     },
-    `No secrets yet. Set one with "outfall secret set ${uri} KEY=VALUE".`,
+    flags.at
+      ? 'It had no secrets then.'
+      : `No secrets yet. Set one with "outfall secret set ${uri} KEY=VALUE".`,
   );
 }
 

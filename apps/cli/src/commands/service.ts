@@ -6,8 +6,8 @@ import { isUri, readUri, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { findService, serviceDatabases } from '../server/find-workloads.ts';
 import { type OutputFlags, print } from '../terminal/output.ts';
-import { printTable, table } from '../terminal/table.ts';
-import { WORKLOAD_COLUMNS, warnOfHeld } from '../views/workloads.ts';
+import { printTable } from '../terminal/table.ts';
+import { WORKLOAD_COLUMNS, warnOfHeld, workloadLines } from '../views/workloads.ts';
 import { addWorkloadCommands } from './workload-commands.ts';
 
 const EXAMPLE = 'pxt://acme:orders/web';
@@ -55,6 +55,6 @@ async function list(given: string | undefined, flags: OutputFlags): Promise<void
 async function status(given: string, flags: OutputFlags): Promise<void> {
   const [client, uri] = await find(given);
   const service = await client.service(uri);
-  print(flags, service, () => table([service], WORKLOAD_COLUMNS));
+  print(flags, service, () => workloadLines([service]));
   warnOfHeld(uri, [service]);
 }

@@ -3,6 +3,7 @@ import { formatUri, parseUri, Refusal } from '@outfall/domain';
 import type { CliCommand } from '../cli-command.ts';
 import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
 import { type DeletionFlags, deleteAfterAsking, withDeletionFlags } from '../flows/deletion.ts';
+import { type AsOfFlags, atOption } from '../input/points.ts';
 import { currentProject } from '../input/uris.ts';
 import { print } from '../terminal/output.ts';
 import { addTelemetryCommands } from './telemetry-commands.ts';
@@ -39,12 +40,12 @@ export function addWorkloadCommands(group: CliCommand, kind: WorkloadKind): void
       deleteAfterAsking(...(await kind.find(given)), flags),
   );
 
-  leaf('config', 'Print the collector config that it would start with, credentials masked').action(
-    async (given: string | undefined) => {
+  leaf('config', 'Print the collector config that it would start with, credentials masked')
+    .addOption(atOption())
+    .action(async (given: string | undefined, flags: AsOfFlags) => {
       const [client, uri] = await kind.find(given);
-      print({ json: true }, await client.config(uri), () => []);
-    },
-  );
+      print({ json: true }, await client.config(uri, flags), () => []);
+    });
 
   addTelemetryCommands(leaf, kind);
 }

@@ -8,18 +8,22 @@ export const STDIN = '-';
 const MAX_INPUT_BYTES = 2 ** 20;
 
 /** A file or stdin. No error quotes the path, because a value is easily typed in its place. */
+export async function* streamInput(path: string, subject = 'The file'): AsyncGenerator<Buffer> {
+  try {
+    yield* path === STDIN ? process.stdin : createReadStream(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new Refusal('invalid', `${subject} cannot be read (${code}). Check its path.`);
+  }
+}
+
 export async function readInput(path: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  try {
-    for await (const chunk of path === STDIN ? process.stdin : createReadStream(path)) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > MAX_INPUT_BYTES) break;
-    }
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw new Refusal('invalid', `The file cannot be read (${code}). Check its path.`);
+  for await (const chunk of streamInput(path)) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_INPUT_BYTES) break;
   }
   if (bytes > MAX_INPUT_BYTES) {
     throw new Refusal('too_large', `${nameOf(path)} holds more than 1 MiB, the most that one save takes.`);

@@ -1,5 +1,5 @@
 // Everything that the CLI prints passes through here, and so is inert in a terminal.
-import { paint, render, renderJson, type Text } from './text.ts';
+import { asciiJson, paint, render, renderJson, type Text } from './text.ts';
 
 export interface OutputFlags {
   readonly json?: boolean;
@@ -9,6 +9,29 @@ export interface OutputFlags {
 export function print({ json }: OutputFlags, value: unknown, lines: () => readonly Text[]): void {
   if (json) process.stdout.write(`${renderJson(value)}\n`);
   else write(process.stdout, lines());
+}
+
+/** Part of a result that has no end. With `--json`, each item is a line. */
+export async function printEach<Item>(
+  { json }: OutputFlags,
+  items: readonly Item[],
+  lines: (items: readonly Item[]) => readonly Text[],
+): Promise<void> {
+  await pour(
+    textOf(process.stdout, json ? items.map((item) => asciiJson(JSON.stringify(item))) : lines(items)),
+  );
+}
+
+/** Text as it stands, no faster than stdout takes it. False once nobody reads it. */
+export function pour(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+/** Aborts when a write finds that nobody reads stdout any more. */
+export function readerLeft(): AbortSignal {
+  const left = new AbortController();
+  process.stdout.once('error', () => left.abort());
+  return left.signal;
 }
 
 /** Progress and questions, on stderr. */
@@ -28,12 +51,18 @@ export function warn(line: Text): void {
 export function ignoreClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
+      if (error.code === 'EPIPE') return;
+      tell([paint('red', 'error: '), `The output cannot be written (${error.code}), so it is incomplete.`]);
+      process.exit(1);
     });
   }
 }
 
 function write(stream: NodeJS.WriteStream, lines: readonly Text[]): void {
+  stream.write(textOf(stream, lines));
+}
+
+function textOf(stream: NodeJS.WriteStream, lines: readonly Text[]): string {
   const colour = stream.isTTY === true && stream.hasColors();
-  stream.write(lines.map((line) => `${render(line, colour)}\n`).join(''));
+  return lines.map((line) => `${render(line, colour)}\n`).join('');
 }

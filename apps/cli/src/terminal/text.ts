@@ -1,29 +1,32 @@
 import { styleText } from 'node:util';
+import { printable } from '@outfall/wording';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 /** One line, or part of one. Colour is kept apart from the words, so every string can be treated as hostile. */
 export type Text = string | { readonly style: Style; readonly text: Text } | readonly Text[];
 
-/** Whatever can move the cursor, start an escape sequence, break a line or reorder one. */
-const ACTIVE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
 export function paint(style: Style, text: Text): Text {
   return { style, text };
 }
 
 export function render(text: Text, colour = false): string {
-  if (typeof text === 'string') return text.replace(ACTIVE, escaped);
+  if (typeof text === 'string') return printable(text);
   if (!('style' in text)) return text.map((part) => render(part, colour)).join('');
   const inner = render(text.text, colour);
   return colour ? styleText(text.style, inner, { validateStream: false }) : inner;
 }
 
-/** It parses to the same value. JSON alone leaves C1 controls and direction marks as they are. */
-export function renderJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(ACTIVE, (char) => (char === '\n' ? char : escaped(char)));
+/** Any piece of compact JSON or JSON Lines. It parses to the same values. */
+export function asciiJson(json: string): string {
+  return json.replace(/[^\n -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-function escaped(char: string): string {
-  return char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+export function inertLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join('\n');
+}
+
+/** It parses to the same value. JSON alone leaves C1 controls and direction marks as they are. */
+export function renderJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).split('\n').map(printable).join('\n');
 }

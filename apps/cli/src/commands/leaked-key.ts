@@ -1,0 +1,82 @@
+import type { Erased } from '@outfall/client';
+import { count } from '@outfall/wording';
+import type { CliCommand } from '../cli-command.ts';
+import { UsageError } from '../failure.ts';
+import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
+import { type DeletionFlags, withYes } from '../flows/deletion.ts';
+import { readKeys } from '../input/assignments.ts';
+import { leadingUri } from '../input/uris.ts';
+import { connect } from '../server/connect.ts';
+import { type OutputFlags, print, tell } from '../terminal/output.ts';
+import { confirm, isInteractive } from '../terminal/prompt.ts';
+import { whereLines } from '../views/explanations.ts';
+
+export function addLeakedKeyCommands(secret: CliCommand): void {
+  secret
+    .leaf(
+      'where [uri] [KEY]',
+      'Show who sets a key, and which workloads still run an old value of it',
+      'secret where pxt://acme API_KEY',
+    )
+    .action(where);
+  withYes(
+    withChangeFlags(
+      secret.leaf(
+        'erase [uri] [KEY]',
+        "Erase a key's old values in a scope for good. The current one stays",
+        'secret erase pxt://acme API_KEY --dry-run',
+      ),
+    ).option('--dry-run', 'print what would go, and erase nothing'),
+  ).action(erase);
+}
+
+async function where(
+  first: string | undefined,
+  second: string | undefined,
+  flags: OutputFlags,
+): Promise<void> {
+  const [scope, key] = await scopeAndKey(first, second);
+  const found = await (await connect()).whereKey(scope, key);
+  print(flags, found, () => whereLines(scope, found));
+}
+
+async function erase(
+  first: string | undefined,
+  second: string | undefined,
+  flags: DeletionFlags & ChangeFlags,
+): Promise<void> {
+  const [scope, key] = await scopeAndKey(first, second);
+  const client = await connect();
+  if (flags.dryRun || !flags.yes) {
+    const plan = await client.eraseKey(scope, key, { dryRun: true });
+    if (flags.dryRun || plan.values === 0) return print(flags, plan, () => [consequence(scope, plan)]);
+    tell(consequence(scope, plan));
+    if (!isInteractive())
+      throw new UsageError('Nothing was erased. There is no terminal to ask on, so add --yes.');
+    await confirm('Erase?');
+  }
+  const erased = await client.eraseKey(scope, key, { reason: flags.reason });
+  printAccepted(flags, erased, `Erased ${oldValues(scope, erased)}`, nothingToErase(scope, erased));
+  await waitIfAsked(client, scope, erased, flags);
+}
+
+async function scopeAndKey(first?: string, second?: string): Promise<[scope: string, key: string]> {
+  const [scope, ...words] = await leadingUri([first, second]);
+  const [key, extra] = readKeys(words);
+  if (key === undefined || extra !== undefined)
+    throw new UsageError('Give one KEY. A URI before it starts with pxt://.');
+  return [scope, key];
+}
+
+function consequence(scope: string, plan: Erased): string {
+  if (plan.values === 0) return `${nothingToErase(scope, plan)}.`;
+  return `This would erase ${oldValues(scope, plan)}, and every revision that holds one. It cannot be undone. A current value stays.`;
+}
+
+function oldValues(scope: string, { key, values }: Erased): string {
+  return `${count(values, 'old value')} of ${key} in ${scope}`;
+}
+
+function nothingToErase(scope: string, { key }: Erased): string {
+  return `${scope} keeps no old value of ${key}. A current one can be erased once it is replaced or deleted`;
+}

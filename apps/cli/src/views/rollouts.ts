@@ -1,0 +1,46 @@
+import type { RolloutView } from '@outfall/client';
+import { listOf, shortType } from '@outfall/wording';
+import type { Columns } from '../terminal/table.ts';
+import { paint, type Style } from '../terminal/text.ts';
+import { toTheSecond } from './history.ts';
+
+const STYLES: Readonly<Record<RolloutView['state'], Style>> = {
+  running: 'cyan',
+  paused: 'yellow',
+  halted: 'red',
+  failed: 'red',
+  completed: 'green',
+};
+const USUAL = ['done', 'restarting', 'queued'] as const;
+const RARE = ['failed', 'unchanged', 'deferred', 'superseded'] as const;
+type Standing = (typeof USUAL | typeof RARE)[number];
+
+export const ROLLOUT_COLUMNS: Columns<RolloutView> = {
+  ID: ({ id }) => `${id}`,
+  SCOPE: ({ uri }) => uri,
+  STATE: ({ state }) => paint(STYLES[state], state),
+  WORKLOADS: (rollout) => tallyOf([rollout]),
+  BEGAN: ({ time }) => toTheSecond(time),
+  BY: ({ actor, command }) => `${actor}, with ${shortType({ type: command })}`,
+};
+
+export function progressOf(rollouts: readonly RolloutView[]): [words: string, done: number, total: number] {
+  const total = sum(rollouts, [...USUAL, ...RARE]);
+  const ids = rollouts.map(({ id }) => id);
+  return [
+    `Rollout${ids.length > 1 ? 's' : ''} ${listOf(ids, 3)}: ${tallyOf(rollouts)}`,
+    total - sum(rollouts, ['restarting', 'queued']),
+    total,
+  ];
+}
+
+function tallyOf(rollouts: readonly RolloutView[]): string {
+  const shown = [...USUAL, ...RARE.filter((standing) => sum(rollouts, [standing]) > 0)];
+  return shown.map((standing) => `${sum(rollouts, [standing])} ${standing}`).join(', ');
+}
+
+function sum(rollouts: readonly RolloutView[], standings: readonly Standing[]): number {
+  return rollouts
+    .flatMap((rollout) => standings.map((standing) => rollout[standing]))
+    .reduce((a, b) => a + b, 0);
+}
