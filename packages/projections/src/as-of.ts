@@ -9,8 +9,8 @@ import {
   Refusal,
   type State,
 } from '@outfall/domain';
-import { edgeOf } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
+import { creationOf } from './creation.ts';
 import { indexKeys, PROJECT_KEY, projectScopeId } from './key-versions.ts';
 import { readSecretsAt } from './secrets-at.ts';
 
@@ -36,7 +36,7 @@ export async function readLayersAsOf(
   const project = database && { scopeId: projectScopeId({ ...address, databaseId: database.id }), position };
   const [secretsAt, { createdAt }] = await Promise.all([
     readSecretsAt(db, [scope, own ?? [], project ?? []].flat()),
-    db.selectNoFrom(edgeOf((own ?? scope).scopeId, 'asc').as('createdAt')).executeTakeFirstOrThrow(),
+    db.selectNoFrom(creationOf((own ?? scope).scopeId).as('createdAt')).executeTakeFirstOrThrow(),
   ]);
   const settings = project && secretsAt(project).get(PROJECT_KEY);
   if (position < createdAt || (address.service !== undefined && !settings)) {

@@ -39,15 +39,21 @@ export function organizationPaths(organizationId: string, filters: HistoryFilter
     ];
     return [by('key', key ? [canonicalKey(key)] : keysOfBackend(backend ?? '')), by('type', others)];
   }
-  if (database) {
-    const ids = sql`array(
-      select scope_id from events where organization_id = ${organizationId}
-        and type = 'outfall.database.created.v1' and data ->> 'database' = ${database})`;
-    return [{ table: 'events', column: 'scope_id', values: ids }];
-  }
+  if (database) return [{ table: 'events', column: 'scope_id', values: idsNamed(organizationId, database) }];
   if (type && type.length <= MAX_MERGED_TYPES) return [by('type', type)];
   if (actor) return [by('actor', actorsNamed(actor))];
   return [{ table: 'events', column: 'organization_id', values: [organizationId] }];
+}
+
+/** A name with no living database may be reserved, which only its saves tell. Those are too many to search always. */
+function idsNamed(organizationId: string, database: string): RawBuilder<string[]> {
+  const named = sql`select scope_id from events
+    where organization_id = ${organizationId} and data ->> 'database' = ${database}`;
+  return sql<string[]>`array(
+    with lives as (${named} and type in ('outfall.database.created.v1', 'outfall.database.deleted.v1'))
+    select scope_id from lives
+    union ${named} and type = 'outfall.secrets.changed.v1'
+      and not exists (select from lives group by scope_id having count(*) = 1))`;
 }
 
 /**

@@ -1,7 +1,8 @@
 import type { Event } from '@outfall/domain';
-import { edgeOf, readEvents, readHead } from '@outfall/event-store';
+import { readEvents, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
+import { creationOf } from './creation.ts';
 import { type HistoryFilters, matching } from './history-filters.ts';
 import { organizationPaths, type Path, positionsAlong, type Range } from './history-paths.ts';
 import { indexKeys } from './key-versions.ts';
@@ -89,7 +90,7 @@ export async function* walkHistory(
 /** A save reached the database if it has a key that the database did not override at the time. */
 function reached(databaseId: string): RawBuilder<boolean> {
   return sql<boolean>`
-    position > ${edgeOf(databaseId, 'asc')} and case type
+    position > ${creationOf(databaseId)} and case type
       when 'outfall.secrets.changed.v1' then exists (
         select from (
           select value ->> 'key' as key from json_array_elements(data -> 'set')

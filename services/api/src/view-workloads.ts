@@ -7,6 +7,7 @@ import {
   type Placed,
   refOf,
   STANDARD_PORTS,
+  type WorkloadStatus,
 } from '@outfall/domain';
 import { readObservations, readStatuses } from '@outfall/projections';
 import type { Api } from './context.ts';
@@ -36,7 +37,6 @@ export async function viewWorkloads(
     const ports = status?.ports;
     const revision = status?.running ?? null;
     const latestRevision = (ports && rendered[index]?.revision.id) ?? null;
-    const underway = !status || nextRestart(status) !== undefined || status.attempt?.outcome === undefined;
     return {
       kind: service === undefined ? 'database' : 'service',
       name: service ?? placed.database.name,
@@ -44,7 +44,7 @@ export async function viewWorkloads(
       state,
       revision,
       latestRevision,
-      pending: state === 'running' && (held || underway || revision !== latestRevision),
+      pending: state === 'running' && (held || isUnderway(status) || revision !== latestRevision),
       held,
       restarts: status?.restarts ?? 0,
       failure: status?.failure,
@@ -56,4 +56,8 @@ export async function viewWorkloads(
           : undefined,
     };
   });
+}
+
+export function isUnderway(status: WorkloadStatus | undefined): boolean {
+  return !status || nextRestart(status) !== undefined || status.attempt?.outcome === undefined;
 }

@@ -3,7 +3,7 @@ import type { Change } from '../events/changes.ts';
 import { type Impact, impactsOf } from './impact.ts';
 import {
   type Database,
-  findDatabase,
+  emptyDatabase,
   INITIAL_STATE,
   type Organization,
   type Scope,
@@ -17,10 +17,19 @@ export function evolve(state: State, change: Change, version: number): State {
   switch (type) {
     case 'outfall.organization.created.v1': {
       const { organizationId: id, organization: name, plan, namespace } = data;
-      const databases = PersistentMap<string, Database>();
+      const none = PersistentMap<string, Database>();
       return {
         ...state,
-        organization: { id, name, plan, namespace, version, databases, secrets: new Map() },
+        organization: {
+          id,
+          name,
+          plan,
+          namespace,
+          version,
+          databases: none,
+          reserved: none,
+          secrets: new Map(),
+        },
       };
     }
     case 'outfall.organization.deleted.v1':
@@ -65,10 +74,16 @@ function evolveOrganization(organization: Organization, change: Change, version:
     const database = next.databases.get(impact.database.name) ?? { ...impact.database, version };
     next = withDatabase(next, withWorkload(database, impact.workload.id, workload));
   }
+  if (type === 'outfall.database.created.v1')
+    return { ...next, reserved: next.reserved.delete(data.database) };
   if (type !== 'outfall.secrets.changed.v1') return next;
-  return data.database === undefined
-    ? withSecrets(next, data, version)
-    : withDatabase(next, withSecrets(findDatabase(next, data.database), data, version));
+
+  const { databaseId: id, database: name } = data;
+  if (id === undefined || name === undefined) return withSecrets(next, data, version);
+  const database = next.databases.get(name);
+  return database
+    ? withDatabase(next, withSecrets(database, data, version))
+    : withReservation(next, withSecrets(next.reserved.get(name) ?? emptyDatabase(id, name), data, version));
 }
 
 /** The workload as a change leaves it: the same object if untouched, and nothing once deleted. */
@@ -99,6 +114,15 @@ function withWorkload(database: Database, id: string, workload: Workload | undef
 
 function withDatabase(organization: Organization, database: Database): Organization {
   return { ...organization, databases: organization.databases.set(database.name, database) };
+}
+
+/** A reservation lasts as long as it has a secret. */
+function withReservation(organization: Organization, database: Database): Organization {
+  const others = organization.reserved.delete(database.name);
+  return {
+    ...organization,
+    reserved: database.secrets.size > 0 ? others.set(database.name, database) : others,
+  };
 }
 
 export function withSecrets<S extends Scope>(

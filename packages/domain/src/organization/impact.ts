@@ -1,5 +1,5 @@
 import type { Change } from '../events/changes.ts';
-import { findWorkload, type Organization, type Placed, workloadsIn } from './state.ts';
+import { emptyDatabase, findWorkload, type Organization, type Placed, workloadsIn } from './state.ts';
 
 /**
  * What a change means for one workload.
@@ -78,6 +78,7 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
 }
 
 function saveImpacts(organization: Organization, save: SecretsChanged): Impact[] {
+  if (save.database !== undefined && !organization.databases.has(save.database)) return [];
   const keys = changedKeys(save);
   const overrides = (key: string, { database, workload }: Placed): boolean =>
     (save.database === undefined && database.secrets.has(key)) ||
@@ -94,13 +95,8 @@ function saveImpacts(organization: Organization, save: SecretsChanged): Impact[]
 
 function created(organization: Organization, data: Created): Impact {
   const { workloadId: id, databaseId, database: name, service, project = {} } = data;
-  const database = organization.databases.get(name) ?? {
-    id: databaseId,
-    name,
-    secrets: new Map(),
-    version: 0,
-    workloads: [],
-  };
+  const database =
+    organization.databases.get(name) ?? organization.reserved.get(name) ?? emptyDatabase(databaseId, name);
   return { database, workload: { id, service, project, state: 'running', held: false }, kind: 'restart' };
 }
 

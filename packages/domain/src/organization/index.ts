@@ -4,6 +4,7 @@ export * from './impact.ts';
 export * from './lifecycle.ts';
 export * from './limits.ts';
 export * from './replay.ts';
+export * from './reservation.ts';
 export * from './save.ts';
 export * from './snapshot.ts';
 export * from './state.ts';

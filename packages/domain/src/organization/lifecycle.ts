@@ -48,8 +48,10 @@ export function createDatabase(
   address: WorkloadAddress,
   ids: { databaseId: string; workloadId: string },
 ): Change {
-  if (findOrganization(state, address).databases.has(address.database)) throw alreadyExists(address);
-  const data = { ...ids, database: address.database };
+  const { databases, reserved } = findOrganization(state, address);
+  if (databases.has(address.database)) throw alreadyExists(address);
+  const databaseId = reserved.get(address.database)?.id ?? ids.databaseId;
+  const data = { ...ids, databaseId, database: address.database };
   return { type: 'outfall.database.created.v1', subject: formatUri(address), data };
 }
 

@@ -5,12 +5,14 @@ import type { Webhook } from '../events/webhook.ts';
 import type { Database, Organization, Scope, State } from './state.ts';
 
 /** Raise it when `State` or `evolve` changes. Snapshots of another format are ignored, and made anew. */
-export const SNAPSHOT_FORMAT = 2;
+export const SNAPSHOT_FORMAT = 3;
 
-type Plain<S extends Scope> = Omit<S, 'secrets' | 'databases'> & { readonly secrets: [string, Entry][] };
+type Plain<S extends Scope> = Omit<S, 'secrets' | 'databases' | 'reserved'> & {
+  readonly secrets: [string, Entry][];
+};
 
 export interface Snapshot {
-  readonly organization?: Plain<Organization> & { readonly databases: Plain<Database>[] };
+  readonly organization?: Plain<Organization> & Readonly<Record<'databases' | 'reserved', Plain<Database>[]>>;
   readonly deleted?: true;
   readonly tokens: Token[];
   readonly webhooks: Webhook[];
@@ -21,10 +23,8 @@ export function toSnapshot({ organization, deleted, tokens, webhooks }: State): 
     organization: organization && {
       ...organization,
       secrets: [...organization.secrets],
-      databases: [...organization.databases.values()].map((database) => ({
-        ...database,
-        secrets: [...database.secrets],
-      })),
+      databases: toList(organization.databases),
+      reserved: toList(organization.reserved),
     },
     deleted,
     tokens: [...tokens.values()],
@@ -37,15 +37,21 @@ export function fromSnapshot({ organization, deleted, tokens, webhooks }: Snapsh
     organization: organization && {
       ...organization,
       secrets: new Map(organization.secrets),
-      databases: PersistentMap(
-        organization.databases.map((database) => [
-          database.name,
-          { ...database, secrets: new Map(database.secrets) },
-        ]),
-      ),
+      databases: fromList(organization.databases),
+      reserved: fromList(organization.reserved),
     },
     deleted,
     tokens: PersistentMap(tokens.map((token) => [token.id, token])),
     webhooks: PersistentMap(webhooks.map((webhook) => [webhook.id, webhook])),
   };
+}
+
+function toList(databases: PersistentMap<string, Database>): Plain<Database>[] {
+  return [...databases.values()].map((database) => ({ ...database, secrets: [...database.secrets] }));
+}
+
+function fromList(databases: readonly Plain<Database>[]): PersistentMap<string, Database> {
+  return PersistentMap(
+    databases.map((database) => [database.name, { ...database, secrets: new Map(database.secrets) }]),
+  );
 }

@@ -33,6 +33,8 @@ export interface Organization extends Scope {
   readonly namespace: string;
   /** Persistent, so that a change to one of 10,000 databases copies none of the others. */
   readonly databases: PersistentMap<string, Database>;
+  /** Names that have secrets and no database yet. Creating the database adopts the id, and so the secrets. */
+  readonly reserved: PersistentMap<string, Database>;
 }
 
 /** What a command stream adds up to. The fleet's stream, and a deleted organization's, has no organization. */
@@ -49,6 +51,15 @@ export const INITIAL_STATE: State = { tokens: PersistentMap(), webhooks: Persist
 export interface Placed {
   readonly database: Database;
   readonly workload: Workload;
+}
+
+export function emptyDatabase(id: string, name: string): Database {
+  return { id, name, secrets: new Map(), version: 0, workloads: [] };
+}
+
+/** Every scope below the organization that can hold a value. */
+export function databaseScopes({ databases, reserved }: Organization): Database[] {
+  return [...databases.values(), ...reserved.values()];
 }
 
 export function findOrganization(state: State, address: Address): Organization {

@@ -44,6 +44,15 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     return this.request.body as Body;
   }
 
+  /** Its name in the record of a denied write. */
+  get operation(): string {
+    return this.request.routeOptions.config.operation ?? '';
+  }
+
+  get writes(): boolean {
+    return this.request.method !== 'GET';
+  }
+
   get author(): Author {
     return { caller: this.caller, allow: this.api.egressAllow };
   }
@@ -56,7 +65,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
   async authorize(role: Role, target: Address): Promise<void> {
     const refusal = denial(this.caller, role, target);
     if (!refusal) return;
-    if (this.request.method !== 'GET') await this.recordDenial(target);
+    if (this.writes) await this.recordDenial(target);
     throw refusal;
   }
 
@@ -64,7 +73,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
   async recordDenial(target: Address): Promise<void> {
     if (this.#denied) return;
     this.#denied = true;
-    const change = recordDenial(this.caller, this.request.routeOptions.config.operation ?? '', target);
+    const change = recordDenial(this.caller, this.operation, target);
     const command = this.#command(commandStream(this.caller.organizationId), () => ({ change, answer: {} }));
     await this.api.queue.submit({ ...command, idempotency: undefined });
   }
@@ -120,7 +129,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
 
   #draft(stream: string, { type, subject, data }: Change): Draft {
     const { actor, tokenId, owner } = this.caller;
-    const reason = (this.request.body as { reason?: string } | null | undefined)?.reason || undefined;
+    const reason = (this.body as { reason?: string } | null | undefined)?.reason || undefined;
     const provenance = { requestId: this.request.id, reason, tokenId, owner };
     return { stream, type, subject, actor, time: new Date().toISOString(), data: { ...data, ...provenance } };
   }

@@ -22,8 +22,14 @@ const STATUSES: Readonly<Record<RefusalCode, number>> = {
   unavailable: 503,
 };
 
-/** The one error handler. Every failure leaves as an RFC 9457 problem. */
+/** Every failure leaves as an RFC 9457 problem, except in the pxt protocol. */
 export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
+  const problem = problemOf(error, request, reply);
+  reply.type('application/problem+json').send(JSON.stringify(problem));
+}
+
+/** Also gives the reply its status and headers, and logs what is no refusal. */
+export function problemOf(error: Error, request: FastifyRequest, reply: FastifyReply): Problem {
   const refusal = refusalOf(error);
   if (!refusal) request.log.error({ err: error, requestId: request.id }, 'A request failed');
   const status = refusal ? STATUSES[refusal.code] : 500;
@@ -37,7 +43,8 @@ export function sendProblem(error: Error, request: FastifyRequest, reply: Fastif
   };
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (status === 503) reply.header('retry-after', 1);
-  reply.code(status).type('application/problem+json').send(JSON.stringify(problem));
+  reply.code(status);
+  return problem;
 }
 
 function refusalOf(error: Error): Refusal | undefined {

@@ -40,6 +40,10 @@ export interface Route<P extends Place = Place, Query = unknown, Body = unknown,
   handle(call: Call<Places[P], Query, Body>): Promise<NoInfer<Answer>>;
 }
 
+export function operationAt({ operation, on }: Route, place: Place): string {
+  return on.length === 1 ? operation : `${place}.${operation}`;
+}
+
 /** Checks a handler against its schemas, then forgets their types so that routes fit in one table. */
 export function route<P extends Place, Answer, Query = unknown, Body = unknown>(
   definition: Route<P, Query, Body, Answer>,

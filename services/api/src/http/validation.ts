@@ -7,12 +7,20 @@ const MAX_QUOTED_LENGTH = 60;
 /** Requests are parsed by their schemas. Answers are typed by theirs, so they are sent as they are. */
 export function useSchemas(app: FastifyInstance): void {
   app.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (input) => {
-    const result = schema.safeParse(input);
-    if (result.success) return { value: result.data };
-    const part = httpPart === 'body' ? 'body' : 'query';
-    return { error: new Refusal('malformed', describe(part, result.error.issues[0] as z.core.$ZodIssue)) };
+    try {
+      return { value: readPart(httpPart === 'body' ? 'body' : 'query', schema, input) };
+    } catch (error) {
+      if (error instanceof Refusal) return { error };
+      throw error;
+    }
   });
   app.setSerializerCompiler(() => JSON.stringify);
+}
+
+export function readPart<Value>(part: 'body' | 'query', schema: z.ZodType<Value>, input: unknown): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw new Refusal('malformed', describe(part, result.error.issues[0] as z.core.$ZodIssue));
 }
 
 function describe(part: string, issue: z.core.$ZodIssue): string {

@@ -1,5 +1,6 @@
 import { type Deletion, deletionSchema, dryRunQuery, reasonBody } from '@outfall/contract';
 import {
+  databaseScopes,
   deleteOrganization,
   deleteWorkload,
   evolve,
@@ -43,7 +44,7 @@ function deletion(
   const change = database
     ? deleteWorkload(state, { ...address, database: database.name })
     : deleteOrganization(state, address);
-  const whole = database ? [database] : [organization, ...organization.databases.values()];
+  const whole = database ? [database] : [organization, ...databaseScopes(organization)];
   const scopes = address.service === undefined ? whole : [];
   const webhooks = address.service === undefined ? webhooksWithin(state, address) : [];
   return {

@@ -1,6 +1,7 @@
 import { dryRunQuery, erasedSchema, reasonBody, whereSchema } from '@outfall/contract';
 import {
   type Database,
+  databaseScopes,
   findScope,
   formatUri,
   type Organization,
@@ -31,7 +32,7 @@ export const leakedKeyRoutes = [
       const { api, address } = call;
       const key = readKey(call.param('key'));
       const { organization, database } = findScope((await call.read()).state, address);
-      const databases = database ? [database] : [...organization.databases.values()];
+      const databases = database ? [database] : databaseScopes(organization);
       const setting = [organization, ...databases].flatMap((scope) => {
         const uri = formatUri({ ...address, database: scope === organization ? undefined : scope.name });
         const { version } = scope.secrets.get(key) ?? {};
