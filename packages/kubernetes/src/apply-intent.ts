@@ -18,11 +18,11 @@ import { applicationOf } from './template.ts';
 /** Validation, RBAC or an admission policy said no. Trying again would only hold the rollout's slot. */
 const REFUSALS = [400, 403, 413, 422];
 
-/** Decides from a fresh read, never from memory, and writes only if nothing has changed since that read. */
+/** Writes only if the controller is still as it was read, so a read that lags costs no more than a retry. */
 export function applyIntent(context: Context, workload: WorkloadRef, intent: Intent): Promise<void> {
   const { fleet, ledger, setbacks } = context;
-  return retryingConflicts(async () => {
-    const controllers = await fleet.read(workload);
+  return retryingConflicts(async (isFirst) => {
+    const controllers = await fleet.read(workload, { mayLag: isFirst });
     const { view, receipt } = choose(workload, controllers.map(viewOf));
     const controller = controllers.find(({ metadata }) => metadata?.uid === view?.uid);
     setbacks.delete(workload.id);

@@ -1,5 +1,5 @@
 import type { WorkloadRef } from '@outfall/domain';
-import { type Cluster, METADATA_ONLY } from './api/cluster.ts';
+import { type Cluster, MAY_LAG, METADATA_ONLY } from './api/cluster.ts';
 import { retryingConflicts } from './api/conflicts.ts';
 import { listEveryKind, patchController } from './api/controllers.ts';
 import { ignoring } from './api/kubernetes-error.ts';
@@ -15,7 +15,10 @@ export async function pruneRevisions(
   keep: readonly string[],
 ): Promise<void> {
   const kept = new Set(keep.map((revision) => secretName(workload, revision)));
-  const unkept = (await listSecrets(cluster, workload)).filter((name) => !kept.has(name));
+  const stored = await ifNamespaceExists(cluster, workload.namespace, () =>
+    listSecrets(cluster, workload, MAY_LAG),
+  );
+  const unkept = (stored ?? []).filter((name) => !kept.has(name));
   if (unkept.length === 0) return;
   const needed = await neededSecrets(cluster, workload);
   await deleteSecrets(
@@ -52,10 +55,14 @@ async function neededSecrets(cluster: Cluster, workload: WorkloadRef): Promise<R
   return new Set(users.flatMap((user) => secretsNeededBy(user?.spec)));
 }
 
-async function listSecrets({ core, call }: Cluster, workload: WorkloadRef): Promise<string[]> {
+async function listSecrets(
+  { core, call }: Cluster,
+  workload: WorkloadRef,
+  freshness = {},
+): Promise<string[]> {
   const { items } = await call(
     `list the Secrets in ${workload.namespace}`,
-    (options) => core.listNamespacedSecret(markedFor(workload), options),
+    (options) => core.listNamespacedSecret({ ...markedFor(workload), ...freshness }, options),
     METADATA_ONLY,
   );
   const prefix = secretName(workload, '');

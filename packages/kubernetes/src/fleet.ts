@@ -1,6 +1,6 @@
 import type { V1Deployment, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
 import type { WorkloadRef } from '@outfall/domain';
-import type { Cluster } from './api/cluster.ts';
+import { type Cluster, MAY_LAG } from './api/cluster.ts';
 import { type Controller, KINDS, type Kind, listControllers, withKind } from './api/controllers.ts';
 import { type Follower, follow } from './api/follow.ts';
 import { Mirror } from './api/mirror.ts';
@@ -82,10 +82,13 @@ export class Fleet {
   }
 
   /** From the API server. */
-  async read(workload: WorkloadRef): Promise<Controller[]> {
+  async read(workload: WorkloadRef, { mayLag = false } = {}): Promise<Controller[]> {
     const found = await Promise.all(
       KINDS.map(async (kind) => {
-        const list = await listControllers(this.#cluster, kind, labelledAs(workload));
+        const list = await listControllers(this.#cluster, kind, {
+          ...labelledAs(workload),
+          ...(mayLag && MAY_LAG),
+        });
         this.#controllers[kind].putAll(addressOf(workload), list);
         return list.items;
       }),

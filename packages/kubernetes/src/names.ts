@@ -39,6 +39,7 @@ export function addressIn({ namespace, labels = {} }: V1ObjectMeta = {}): string
 export interface Selection {
   readonly namespace: string;
   readonly labelSelector: string;
+  readonly resourceVersion?: string;
 }
 
 /** What the platform has labelled as this workload. */

@@ -72,9 +72,12 @@ async function advance(
   if (trouble) return { phase: 'waiting', detail: trouble };
   if (intent.state === 'stopped') return view.progress;
 
-  const isStarting = pods.some(({ revision, isPending }) => isPending && revision === intent.revision);
-  if (isStarting && !(await readAdditions(cluster, workload, intent.revision))) return undefined;
-  if (view.mayBeStuck) await replaceStuckPod(cluster, workload, view.uid);
+  const starting = pods.filter(
+    ({ ready, revision, request }) => !ready && revision === intent.revision && request === intent.request,
+  );
+  const mayLackSecret = starting.some(({ isPending }) => isPending);
+  if (mayLackSecret && !(await readAdditions(cluster, workload, intent.revision))) return undefined;
+  if (view.mayBeStuck && starting.length === 0) await replaceStuckPod(cluster, workload, view.uid);
   return view.progress;
 }
 

@@ -1,9 +1,10 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Pod } from '@outfall/runtime';
 import type { Cluster } from './api/cluster.ts';
-import { REVISION_ANNOTATION, type Selection } from './names.ts';
+import { REQUEST_ANNOTATION, REVISION_ANNOTATION, type Selection } from './names.ts';
 
 export interface PodView extends Pod {
+  readonly request: number;
   readonly isPending: boolean;
   readonly hasEnded: boolean;
   /** Kubernetes' one word for why it is not ready. Its longer messages can quote the container's output. */
@@ -25,6 +26,7 @@ export function podViewOf({ metadata, status = {} }: V1Pod): PodView {
     ready:
       !metadata?.deletionTimestamp &&
       conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+    request: Number(metadata?.annotations?.[REQUEST_ANNOTATION] ?? 0),
     isPending: phase === 'Pending',
     hasEnded: phase === 'Succeeded' || phase === 'Failed',
     trouble: waiting[0] ?? unscheduled?.reason,

@@ -7,6 +7,7 @@ import type {
   KubeConfig,
   Watch,
 } from '@kubernetes/client-node';
+import { keepingAlive } from './keep-alive.ts';
 import { KubernetesError } from './kubernetes-error.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
@@ -19,6 +20,9 @@ type Headers = Readonly<Record<string, string>>;
 export const METADATA_ONLY: Headers = {
   Accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1',
 };
+
+/** Has a list come from the API server's memory, a moment behind. Else older clusters read the namespace from etcd. */
+export const MAY_LAG = { resourceVersion: '0' };
 
 export interface Cluster {
   readonly core: CoreV1Api;
@@ -45,9 +49,12 @@ export async function connectCluster(kubeconfig: string | undefined): Promise<Cl
   if (kubeconfig) config.loadFromFile(kubeconfig);
   else config.loadFromCluster();
 
+  const keepAlive = keepingAlive();
+
   function optionsWith(headers: Headers): ConfigurationOptions {
     const middleware: NonNullable<ConfigurationOptions['middleware']>[number] = {
       pre(request) {
+        keepAlive(request);
         request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
         for (const [name, value] of Object.entries(headers)) request.setHeaderParam(name, value);
         return new client.Observable(Promise.resolve(request));

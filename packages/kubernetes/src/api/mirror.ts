@@ -60,13 +60,23 @@ export class Mirror<Item extends KubernetesObject, View> {
   #replace(uids: Iterable<string>, list: KubernetesListObject<Item>): void {
     const version = versionOf(list);
     const listed = new Set(list.items.map(uidOf));
-    for (const uid of [...uids]) if (!listed.has(uid)) this.#set(uid, { key: '', version });
+    for (const uid of [...uids]) {
+      const before = this.#entries.get(uid);
+      // It keeps its version: it may only have moved to another key, which the watch has yet to report.
+      if (before && before.version < version && !listed.has(uid))
+        this.#swap(uid, { key: '', version: before.version });
+    }
     for (const item of list.items) this.put(item, version);
   }
 
   #set(uid: string, entry: Entry<View>): void {
     const before = this.#entries.get(uid);
-    if (entry.version <= this.#watchedVersion || (before && entry.version <= before.version)) return;
+    if (entry.version > this.#watchedVersion && entry.version > (before?.version ?? 0n))
+      this.#swap(uid, entry);
+  }
+
+  #swap(uid: string, entry: Entry<View>): void {
+    const before = this.#entries.get(uid);
     this.#entries.set(uid, entry);
     if (before?.key === entry.key && isDeepStrictEqual(before.view, entry.view)) return;
 
