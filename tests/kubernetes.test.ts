@@ -1,0 +1,355 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { runApplication } from '@outfall/testkit/application';
+import { startOtlpSink } from '@outfall/testkit/otlp-sink';
+import { available } from '@outfall/testkit/parts';
+import pLimit from 'p-limit';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { controller, objectsIn, REVISION, ROOT, useCluster } from './fixtures/cluster.ts';
+import { eventually, Outfall, typesOf } from './fixtures/outfall.ts';
+
+const CAP = 12;
+const CAP_PER_ORG = 10;
+const SLOW = { timeout: 400_000 };
+const PARTS = ['kubernetes', 'postgres', 'collector'];
+
+describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the roles of the chart', () => {
+  const cluster = useCluster();
+  let outfall = new Outfall();
+
+  async function startWorker(env = {}, server = undefined) {
+    const KUBECONFIG = await cluster.kubeconfigOf('restart-worker', server);
+    return outfall.spawn(['restart-worker'], { KUBECONFIG, ...env });
+  }
+
+  function stopWorkers(signal) {
+    const workers = outfall.processes.filter(({ only }) => only.includes('restart-worker'));
+    return Promise.all(workers.map((worker) => worker.stop(signal)));
+  }
+
+  beforeAll(async () => {
+    const env = {
+      OUTFALL_RUNTIME: 'kubernetes',
+      OUTFALL_BUILTIN: 'none',
+      OUTFALL_EGRESS_ALLOW: '127.0.0.1',
+      OUTFALL_MAX_RESTARTS: `${CAP}`,
+      OUTFALL_MAX_RESTARTS_PER_ORG: `${CAP_PER_ORG}`,
+      KUBECONFIG: await cluster.kubeconfigOf('api'),
+    };
+    outfall = await Outfall.start({ stack: 'postgres', groups: [['api', 'relay', 'projector']], env });
+    await Promise.all([
+      outfall.spawn(['config-worker'], { KUBECONFIG: await cluster.kubeconfigOf('config-worker') }),
+      startWorker(),
+    ]);
+  });
+  afterAll(() => outfall.stop('SIGKILL'));
+
+  const patiently = (check) => eventually(check, 300_000);
+  const settled = () =>
+    patiently(async () => {
+      const status = await outfall.get('pxt://', '/status');
+      expect(status.settled, JSON.stringify([status, cluster.kubelet.lastError])).toBe(true);
+    });
+  const rollout = (id) => outfall.get('pxt://', `/rollouts/${id}`);
+  const podsWith = (object, key) => cluster.podsEver(object).filter(({ env }) => env?.[key]);
+  const numbered = (length) => Array.from({ length }, (_, index) => `db${index}`);
+
+  /** An organization whose databases all run. Each is created at zero and scaled up, which saves a pod. */
+  async function tenant(name, databases, kindOf = (index) => (index % 2 ? 'Deployment' : 'StatefulSet')) {
+    await cluster.namespace(name);
+    const { uri } = await outfall.call('POST', '/v1/orgs', { name });
+    const objects = databases.map((db, index) =>
+      controller(kindOf(index), name, `${name}:${db}`, { spec: { replicas: 0 } }),
+    );
+    const few = pLimit(8);
+    await few.map(objects, (object) => cluster.admin.create(object));
+    await few.map(databases, (db) => outfall.post(uri, '/dbs', { name: db }));
+    await settled();
+    await few.map(objects, (object) => cluster.admin.patch(object, { spec: { replicas: 1 } }));
+    await patiently(async () => {
+      const { items } = await outfall.get(uri, '/events?type=outfall.start.completed.v1&limit=1000');
+      expect(items).toHaveLength(databases.length);
+    });
+    return { uri, objects };
+  }
+
+  test(
+    "a save rolls a database and its service once each, and a span arrives with its pod's name",
+    SLOW,
+    async () => {
+      await cluster.namespace('acme', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
+      cluster.kubelet.runsSidecarsIn.add('acme');
+      const [database, service] = objectsIn(
+        await readFile(join(ROOT, 'examples/kubernetes/tenant.yaml'), 'utf8'),
+      );
+      await Promise.all([database, service].map((object) => cluster.run(object)));
+      const db = 'pxt://acme:orders';
+      await outfall.call('POST', '/v1/orgs', { name: 'acme' });
+      await outfall.post('pxt://acme', '/dbs', { name: 'orders' });
+      await outfall.post(db, '/services', { name: 'web' });
+      await settled();
+      const before = [database, service].map((object) => cluster.podsEver(object).length);
+
+      const sink = await startOtlpSink({ judge: ({ signal }) => (signal === 'logs' ? 401 : 200) });
+      onTestFinished(sink.close);
+      await outfall.save(db, {
+        OTEL_EXPORTER_OTLP_ENDPOINT__TEMPO: sink.url,
+        OTEL_EXPORTER_OTLP_HEADERS__TEMPO: 'x-key=tempo-credential',
+        OTEL_SERVICE_NAME: 'shop',
+        DATA_DIR: '/elsewhere',
+      });
+      await settled();
+      expect(await outfall.restarts(db, `${db}/web`)).toEqual([1, 1]);
+      expect(
+        [database, service].map((object, index) => cluster.podsEver(object).length - before[index]),
+      ).toEqual([1, 2]);
+
+      for (const object of [database, service]) {
+        const { pod, env } = cluster.podsEver(object).at(-1);
+        const { errors } = await runApplication(env, { errors: 1, logs: 1 });
+        await eventually(() =>
+          expect(sink.spans.find(({ traceId }) => traceId === errors[0])?.resource).toMatchObject({
+            'k8s.pod.name': pod.metadata.name,
+            'k8s.namespace.name': 'acme',
+            'pxt.org': 'acme',
+            'pxt.db': 'orders',
+            'service.name': 'shop',
+          }),
+        );
+        expect(JSON.stringify([pod, env, await cluster.admin.get(object)])).not.toContain('tempo-credential');
+      }
+      expect(sink.requests[0].headers['x-key']).toBe('tempo-credential');
+
+      const { pod, env } = cluster.podsEver(database).at(-1);
+      const revision = pod.metadata.annotations[REVISION];
+      expect(env.DATA_DIR).toBe('/var/lib/orders');
+      await eventually(async () => {
+        expect(await outfall.workload(db)).toMatchObject({
+          revision,
+          pending: false,
+          pods: [{ name: 'orders-0', revision, ready: true }],
+          detail: expect.stringContaining('DATA_DIR'),
+        });
+        const [{ pods }] = (await outfall.get(db, '/deliveries')).items;
+        expect(pods).toMatchObject([{ pod: 'orders-0', revision, known: true }]);
+        expect(pods[0].deliveries).toEqual(
+          expect.arrayContaining([
+            expect.objectContaining({ backend: 'TEMPO', signal: 'traces', sent: 2 }),
+            expect.objectContaining({
+              signal: 'logs',
+              failed: 1,
+              lastError: expect.objectContaining({ message: expect.stringContaining('401') }),
+            }),
+          ]),
+        );
+        expect(await cluster.secrets('acme')).toHaveLength(2);
+      });
+
+      await outfall.call('DELETE', '/v1/orgs/acme');
+      await settled();
+      expect(await cluster.secrets('acme')).toEqual([]);
+      expect((await cluster.admin.get(service)).spec.template.spec.initContainers).toBeUndefined();
+      expect(outfall.logs() + outfall.answers).not.toContain('tempo-credential');
+    },
+  );
+
+  test('a labelled workload in another namespace gets nothing, and the real one is picked up when it appears', async () => {
+    await cluster.namespace('stranger');
+    const impostor = await cluster.run(controller('Deployment', 'stranger', 'owner:orders'));
+    await outfall.call('POST', '/v1/orgs', { name: 'owner', namespace: 'home' });
+    await outfall.post('pxt://owner', '/dbs', { name: 'orders' });
+    await outfall.save('pxt://owner', { KEY: 'of-owner' });
+    await settled();
+    expect((await outfall.workload('pxt://owner:orders')).detail).toContain('missing');
+
+    await cluster.namespace('home');
+    const real = await cluster.admin.create(controller('Deployment', 'home', 'owner:orders'));
+    await eventually(async () =>
+      expect(await outfall.workload('pxt://owner:orders')).toMatchObject({ pending: false }),
+    );
+    expect(cluster.podsEver(real).at(-1).env.KEY).toBe('of-owner');
+    expect((await cluster.admin.get(impostor)).metadata.generation).toBe(1);
+    expect(await cluster.secrets('stranger')).toEqual([]);
+  });
+
+  test('drift is repaired, a stop scales to zero, and an attempt that the log lacks is left alone', async () => {
+    const { uri, objects } = await tenant('drifting', ['orders'], () => 'Deployment');
+    const [object] = objects;
+    const db = `${uri}:orders`;
+    const read = () => cluster.admin.get(object);
+    await cluster.admin.patch(object, { spec: { template: { spec: { initContainers: null } } } });
+    await eventually(async () => expect((await read()).spec.template.spec.initContainers).toHaveLength(1));
+
+    for (const [verb, replicas] of [
+      ['stop', 0],
+      ['start', 1],
+    ]) {
+      await outfall.post(db, `/${verb}`);
+      await settled();
+      expect((await read()).spec.replicas).toBe(replicas);
+    }
+
+    const { metadata, spec } = await read();
+    const receipt = metadata.annotations['outfall.dev/receipt'].replace(/"attempt":\d+/, '"attempt":99');
+    await cluster.admin.patch(object, { metadata: { annotations: { 'outfall.dev/receipt': receipt } } });
+    await outfall.save(db, { KEY: 'new' });
+    await settled();
+    expect((await outfall.workload(db)).detail).toContain('the log does not hold');
+    expect((await read()).spec.template).toEqual(spec.template);
+  });
+
+  test(
+    "each workload restarts once through a worker's death, redelivery, 409s, 429s and an outage",
+    SLOW,
+    async () => {
+      const { uri, objects } = await tenant('rough', numbered(12));
+      const { proxy } = cluster;
+      await stopWorkers();
+      await startWorker({}, proxy.url);
+      const faults = [];
+      let patches = 0;
+      let onFifthPatch = () => {};
+      const died = new Promise((resolve) => {
+        onFifthPatch = resolve;
+      }).then(() => stopWorkers('SIGKILL'));
+      proxy.judge = async ({ method }) => {
+        if (method !== 'PATCH') return undefined;
+        patches += 1;
+        // This one reaches the API server after its worker has died.
+        if (patches === 5) onFifthPatch();
+        if (patches === 5) await died;
+        const status = [undefined, 409, undefined, 429, undefined][(patches - 1) % 5];
+        faults.push(status);
+        return status;
+      };
+      const { position } = await outfall.save(uri, { REGION: 'eu' });
+      await died;
+      expect((await rollout(position)).state).toBe('running');
+
+      await redeliverEverything(outfall.env.OUTFALL_DATABASE_URL);
+      let outage = Promise.resolve();
+      let hasCrashed = false;
+      cluster.kubelet.comesUp = async () => {
+        if (!hasCrashed && objects.filter((object) => podsWith(object, 'REGION').length > 0).length > 4) {
+          hasCrashed = true;
+          outage = cluster.apiServer.crash().then(cluster.apiServer.start);
+        }
+        await outage;
+        return true;
+      };
+      await Promise.all([startWorker({}, proxy.url), startWorker({}, proxy.url)]);
+      await settled();
+
+      expect([hasCrashed, faults.includes(409), faults.includes(429)]).toEqual([true, true, true]);
+      expect(await rollout(position)).toMatchObject({ state: 'completed', done: 12, failed: 0 });
+      expect(await outfall.restarts(...numbered(12).map((db) => `${uri}:${db}`))).toEqual(Array(12).fill(1));
+      expect(objects.map((object) => cluster.podsEver(object).length)).toEqual(Array(12).fill(2));
+    },
+  );
+
+  test('a revision that never becomes ready touches only the canary, which comes back', SLOW, async () => {
+    const tenants = await Promise.all(
+      ['Deployment', 'StatefulSet'].map((kind) => tenant(`${kind.toLowerCase()}s`, numbered(3), () => kind)),
+    );
+    await stopWorkers();
+    await startWorker({ OUTFALL_RESTART_DEADLINE_MS: '5000' });
+
+    await Promise.all(
+      tenants.map(async ({ uri, objects }) => {
+        const templates = () =>
+          Promise.all(objects.map(async (object) => (await cluster.admin.get(object)).spec.template));
+        const good = await templates();
+        const { position } = await outfall.save(uri, { CRASH: '1' });
+        const events = await patiently(async () => {
+          const later = (await outfall.history(uri)).filter((event) => event.position > position);
+          expect(typesOf(later)).toContain('rollback.completed');
+          return later.filter(({ type }) => /restart|rollback|rollout/.test(type));
+        });
+
+        // On a busy machine the rollback can miss the same short deadline, and complete after it.
+        expect(typesOf(events).filter((type) => type !== 'rollback.failed')).toEqual([
+          'restart.sent',
+          'restart.failed',
+          'rollout.halted',
+          'rollback.sent',
+          'rollback.completed',
+        ]);
+        expect(events[1].data).toMatchObject({
+          causes: [position],
+          error: expect.stringContaining('not ready within 5 s'),
+        });
+        expect(await rollout(position)).toMatchObject({ state: 'halted', failed: 1, queued: 2 });
+        expect(objects.flatMap((object) => podsWith(object, 'CRASH'))).toHaveLength(1);
+        expect(await templates()).toEqual(good);
+        await eventually(() =>
+          expect(objects.map((object) => cluster.pods(object).map(({ env }) => env.CRASH))).toEqual(
+            Array(3).fill([undefined]),
+          ),
+        );
+      }),
+    );
+  });
+
+  test(
+    'a change to 200 workloads keeps to the cap, skips overrides, and lets another tenant by',
+    SLOW,
+    async () => {
+      await stopWorkers();
+      await Promise.all([startWorker(), startWorker()]);
+      const databases = numbered(200);
+      const large = await tenant('large', databases, (index) => (index % 10 ? 'StatefulSet' : 'Deployment'));
+      const small = await tenant('small', ['orders']);
+      for (const db of databases.slice(0, 5)) await outfall.save(`${large.uri}:${db}`, { REGION: 'own' });
+      await settled();
+
+      // After the waves of 1, 2, 4 and 8, pods hang until the other tenant has had its restart.
+      let release = () => {};
+      const gate = new Promise((resolve) => {
+        release = resolve;
+      });
+      let [started, starting, most] = [0, 0, 0];
+      cluster.kubelet.comesUp = async ({ env }) => {
+        if (env.REGION !== 'eu') return true;
+        [started, starting] = [started + 1, starting + 1];
+        if (started > 15) await gate;
+        most = Math.max(most, starting);
+        starting -= 1;
+        return true;
+      };
+      const { position } = await outfall.save(large.uri, { REGION: 'eu' });
+      await patiently(() => expect(starting).toBe(CAP_PER_ORG));
+
+      const other = await outfall.save(small.uri, { REGION: 'us' });
+      await eventually(async () => expect((await rollout(other.position)).state).toBe('completed'));
+      expect(await rollout(position)).toMatchObject({ done: 15, restarting: CAP_PER_ORG });
+      release();
+
+      await settled();
+      expect(await rollout(position)).toMatchObject({ state: 'completed', done: 195, failed: 0 });
+      expect(most).toBe(CAP_PER_ORG);
+      expect(large.objects.map((object) => podsWith(object, 'REGION').map(({ env }) => env.REGION))).toEqual(
+        databases.map((_, index) => [index < 5 ? 'own' : 'eu']),
+      );
+      const { items } = await outfall.get(
+        large.uri,
+        '/events?limit=1000&type=outfall.restart.sent.v1,outfall.restart.completed.v1',
+      );
+      let underway = 0;
+      for (const type of typesOf(items.reverse())) {
+        underway += type === 'restart.sent' ? 1 : -1;
+        expect(underway).toBeLessThanOrEqual(CAP_PER_ORG);
+      }
+      expect(items).toHaveLength(400);
+    },
+  );
+});
+
+/** Every consumer is offered the whole log again, and the workers no longer know that they have seen it. */
+async function redeliverEverything(databaseUrl) {
+  const client = new pg.Client(databaseUrl);
+  await client.connect();
+  await client.query("delete from checkpoints where consumer like '%-worker'");
+  await client.query('update consumers set position = 0');
+  await client.end();
+}
