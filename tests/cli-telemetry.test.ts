@@ -68,7 +68,9 @@ describe.concurrent.skipIf(!available('collector'))('through the real collector'
     expect((await run('history', db)).stdout).toContain(`${ENDPOINT}=${sink.url}`);
   });
 
-  test('backend status tells a signal that has no endpoint from one that has had nothing to send', async () => {
+  test('backend status tells a signal that has no endpoint from one that has had nothing to send', async ({
+    onTestFinished,
+  }) => {
     const sink = await startOtlpSink();
     onTestFinished(() => sink.close());
     const db = `${await outfall.organization('orders')}:orders`;

@@ -52,7 +52,14 @@ export const workloadDeliveriesSchema = z.object({
   uri: z.string(),
   state: z.enum(['running', 'stopped']),
   pending: z.boolean().describe('It waits for a restart, so its pods do not have the newest backends.'),
-  backends: z.array(z.object({ name: z.string(), active: z.boolean(), problem: z.string().optional() })),
+  backends: z.array(
+    z.object({
+      name: z.string(),
+      active: z.boolean(),
+      problem: z.string().optional(),
+      signals: z.array(z.enum(SIGNALS)).describe('Those that it has somewhere to send.'),
+    }),
+  ),
   pods: z.array(podDeliveriesSchema),
 });
 export type WorkloadDeliveries = z.infer<typeof workloadDeliveriesSchema>;

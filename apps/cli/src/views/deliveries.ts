@@ -74,10 +74,9 @@ function rowsOf({ backends, pending }: WorkloadDeliveries, deliveries: readonly 
   return [...names].flatMap((backend) =>
     SIGNALS.map((signal) => {
       const delivery = deliveries.find((one) => one.backend === backend && one.signal === signal);
-      const silence =
-        pending && !deliveries.some((one) => one.backend === backend)
-          ? 'nothing sent; waiting for a restart'
-          : idle(signal);
+      const isWaiting = pending && !deliveries.some((one) => one.backend === backend);
+      const isRouted = backends.some(({ name, signals }) => name === backend && signals.includes(signal));
+      const silence = isRouted ? idle(signal, isWaiting) : 'not sent: no endpoint for this signal';
       return {
         backend,
         signal,
@@ -103,6 +102,7 @@ function verdictOn({ sent, failed, queuedBytes, lastError }: Delivery): Text | u
   return sent > 0 ? paint('green', 'ok') : undefined;
 }
 
-function idle(signal: string): string {
+function idle(signal: string, isWaiting: boolean): string {
+  if (isWaiting) return 'nothing sent; waiting for a restart';
   return signal === 'traces' ? 'nothing to send yet, or all sampled out' : 'nothing to send yet';
 }

@@ -11,6 +11,7 @@ import {
 } from '@outfall/contract';
 import {
   addBackendEdit,
+  BUILTIN_BACKEND,
   backendViewSchema,
   findOrganization,
   formatUri,
@@ -23,6 +24,7 @@ import {
   refOf,
   removeBackendEdit,
   resolveBackends,
+  SIGNALS,
   type State,
   viewOf,
   workloadsIn,
@@ -108,11 +110,17 @@ export const backendRoutes = [
       const items = await pLimit(CONCURRENT_READS).map(page.items, async (placed, index) => {
         const workload = refOf(organization, placed);
         const backends = resolveBackends(layersOf(organization, placed.database, placed.workload));
+        const isKept = call.api.builtin.target(workload).kind !== 'none';
         return {
           uri: formatUri(workload),
           state: placed.workload.state,
           pending: views[index]?.pending ?? false,
-          backends: backends.map(({ name, active, problem }) => ({ name, active, problem })),
+          backends: backends.map(({ name, active, problem, routes }) => ({
+            name,
+            active,
+            problem,
+            signals: SIGNALS.filter((signal) => (name === BUILTIN_BACKEND ? isKept : signal in routes)),
+          })),
           pods: await call.api.deliveries.deliveries(workload),
         };
       });
