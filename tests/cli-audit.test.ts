@@ -38,7 +38,7 @@ async function moved() {
   return { org, db, first: `${first.position}`, second: `${second.position}` };
 }
 
-describe.concurrent('reading the past', () => {
+describe('reading the past', () => {
   let past: Awaited<ReturnType<typeof moved>>;
   beforeAll(async () => {
     past = await moved();

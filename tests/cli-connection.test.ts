@@ -25,7 +25,7 @@ async function viewerToken() {
   return (await json(outfall, args, { env: await localUser() })).token;
 }
 
-test.concurrent('the environment comes before the login, and the login before the data folder', async () => {
+test('the environment comes before the login, and the login before the data folder', async () => {
   const env = await localUser();
   expect(await roleOf(env)).toBe('operator');
 
@@ -43,7 +43,7 @@ test.concurrent('the environment comes before the login, and the login before th
   expect(await roleOf(env)).toBe('operator');
 });
 
-test.concurrent("OUTFALL_OPERATOR_TOKEN comes before the data folder's, and finds a server that left no folder", async () => {
+test("OUTFALL_OPERATOR_TOKEN comes before the data folder's, and finds a server that left no folder", async () => {
   const OUTFALL_OPERATOR_TOKEN = await viewerToken();
   expect(await roleOf(await localUser({ OUTFALL_OPERATOR_TOKEN }))).toBe('viewer');
   expect(await roleOf(await newUser({ OUTFALL_OPERATOR_TOKEN, OUTFALL_PORT: `${outfall.port}` }))).toBe(
@@ -51,7 +51,7 @@ test.concurrent("OUTFALL_OPERATOR_TOKEN comes before the data folder's, and find
   );
 });
 
-test.concurrent('a stored token is not sent to another URL', async () => {
+test('a stored token is not sent to another URL', async () => {
   const env = await localUser({ OUTFALL_OPERATOR_TOKEN: await operatorToken() });
   await succeed(outfall, ['login', outfall.url], { env, input: await viewerToken() });
 
@@ -63,13 +63,13 @@ test.concurrent('a stored token is not sent to another URL', async () => {
   });
 });
 
-test.concurrent('a token that does not work is not stored', async () => {
+test('a token that does not work is not stored', async () => {
   const env = await newUser();
   expect((await outfall.cli(['login', outfall.url], { env, input: 'hunter2' })).status).toBe(1);
   expect((await outfall.cli(['status'], { env })).stderr).toContain('No server was found');
 });
 
-test.concurrent('a damaged login is named, and not quoted', async () => {
+test('a damaged login is named, and not quoted', async () => {
   const env = await newUser();
   const { stderr } = await succeed(outfall, ['login', outfall.url], { env, input: await viewerToken() });
   const path = /kept in (.*)\.$/m.exec(stderr)[1];
@@ -79,14 +79,14 @@ test.concurrent('a damaged login is named, and not quoted', async () => {
   );
 });
 
-test.concurrent('a server that is not running is said so, with the next step', async () => {
+test('a server that is not running is said so, with the next step', async () => {
   const OUTFALL_URL = `http://127.0.0.1:${await freePort()}`;
   const { status, stderr } = await outfall.cli(['status'], { env: { OUTFALL_URL } });
   expect(status).toBe(1);
   expect(stderr).toMatch(/Cannot reach Outfall at .*ECONNREFUSED.*outfall serve/s);
 });
 
-test.concurrent('migrate answers in JSON alone, and a bad setting is named', async () => {
+test('migrate answers in JSON alone, and a bad setting is named', async () => {
   const OUTFALL_DATABASE_URL = available('postgres') ? (await createDatabase()).url : undefined;
   const env = { OUTFALL_DATA_DIR: await scratchFolder('data'), OUTFALL_DATABASE_URL };
   expect(await json(outfall, ['migrate'], { env })).toEqual({ migrated: true });

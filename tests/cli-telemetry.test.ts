@@ -2,7 +2,7 @@ import { runApplication } from '@outfall/testkit/application';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { available } from '@outfall/testkit/parts';
 import { runPixeltableInsert } from '@outfall/testkit/pixeltable-insert';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { json, succeed } from './fixtures/cli-output.ts';
 import { useOutfall } from './fixtures/outfall.ts';
 
@@ -12,7 +12,7 @@ const HEADERS = 'OTEL_EXPORTER_OTLP_HEADERS__SINK';
 /** Each check starts a process, so they are spaced out. */
 const soon = (check) => vi.waitFor(check, { timeout: 40_000, interval: 750 });
 
-describe.concurrent.skipIf(!available('collector'))('through the real collector', () => {
+describe.skipIf(!available('collector'))('through the real collector', () => {
   const outfall = useOutfall({ env: { OUTFALL_RUNTIME: 'process' } });
   const run = (...args) => succeed(outfall, args);
   const read = (...args) => json(outfall, args);
@@ -28,9 +28,7 @@ describe.concurrent.skipIf(!available('collector'))('through the real collector'
     expect(response.status).toBe(200);
   }
 
-  test('a wrong credential shows in backend test and backend status, and the right one delivers', async ({
-    onTestFinished,
-  }) => {
+  test('a wrong credential shows in backend test and backend status, and the right one delivers', async () => {
     const sink = await startOtlpSink({ judge: ({ headers }) => (headers['x-key'] === 'right' ? 200 : 401) });
     onTestFinished(() => sink.close());
     const db = `${await outfall.organization('orders')}:orders`;
@@ -68,9 +66,7 @@ describe.concurrent.skipIf(!available('collector'))('through the real collector'
     expect((await run('history', db)).stdout).toContain(`${ENDPOINT}=${sink.url}`);
   });
 
-  test('backend status tells a signal that has no endpoint from one that has had nothing to send', async ({
-    onTestFinished,
-  }) => {
+  test('backend status tells a signal that has no endpoint from one that has had nothing to send', async () => {
     const sink = await startOtlpSink();
     onTestFinished(() => sink.close());
     const db = `${await outfall.organization('orders')}:orders`;

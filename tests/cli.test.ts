@@ -34,7 +34,7 @@ function shell(script, env = {}) {
   });
 }
 
-describe.concurrent('organizations, databases and services', () => {
+describe('organizations, databases and services', () => {
   test("the operator's db create also creates the organization, and an admin's does not", async () => {
     const { stdout, stderr } = await run('db', 'create', 'PXT://Acme:Orders', '--wait');
     expect(stdout).toMatch(/^Created pxt:\/\/acme:orders \(position \d+\)\.\n$/);
@@ -125,7 +125,7 @@ describe.concurrent('organizations, databases and services', () => {
   });
 });
 
-describe.concurrent('secrets', () => {
+describe('secrets', () => {
   test('values come from arguments, stdin and files, and are never printed', async () => {
     const db = `${await outfall.organization('orders')}:orders`;
     const { path } = await fileWith('value', Buffer.from('\ufeffhunter2\r\nsecond\r\n', 'utf16le'));
@@ -206,7 +206,7 @@ describe.concurrent('secrets', () => {
   });
 });
 
-describe.concurrent('backends', () => {
+describe('backends', () => {
   const grafana = [
     'grafana',
     '--endpoint',
@@ -290,7 +290,7 @@ describe.concurrent('backends', () => {
   });
 });
 
-describe.concurrent('history', () => {
+describe('history', () => {
   test('reads as sentences, oldest first, each effect with its cause', async () => {
     const org = await outfall.organization('orders');
     const db = `${org}:orders`;
@@ -331,7 +331,7 @@ describe.concurrent('history', () => {
   });
 });
 
-test.concurrent('a token is printed alone on stdout, listed, and refused once revoked', async () => {
+test('a token is printed alone on stdout, listed, and refused once revoked', async () => {
   const org = await outfall.organization();
   const { stdout } = await run(
     'token',
@@ -386,7 +386,7 @@ describe.concurrent('wrong usage', () => {
   });
 });
 
-test.concurrent('a command loads none of the packages that only the server needs', async () => {
+test('a command loads none of the packages that only the server needs', async () => {
   const db = `${await outfall.organization('orders')}:orders`;
   const { folder: cwd } = await fileWith('pixeltable.toml', `[[pixeltable.database]]\nname = '${db}'\n`);
   const { stderr } = await succeed(outfall, ['secret', 'set', 'A'], {
