@@ -9,9 +9,10 @@ const TABLES = [
   sql`create table log_head (
     singleton boolean primary key default true check (singleton),
     position bigint not null,
-    epoch integer not null
+    epoch integer not null,
+    time timestamptz not null
   )`,
-  sql`insert into log_head (position, epoch) values (0, 1)`,
+  sql`insert into log_head (position, epoch, time) values (0, 1, 'epoch')`,
 
   sql`create table events (
     position bigint primary key,
@@ -34,7 +35,6 @@ const TABLES = [
   sql`create index events_scope on events (scope_id, position)`,
   sql`create index events_type on events (organization_id, type, position)`,
   sql`create index events_actor on events (organization_id, actor, position)`,
-  sql`create index events_time on events (stream, time) where effect_key is null`,
   sql`create index events_causes on events using gin (((data -> 'causes')::jsonb) jsonb_path_ops)
     where effect_key is not null`,
 
@@ -89,8 +89,8 @@ const IMMUTABILITY = [
 
 /**
  * One call is one commit, however many streams it writes to. The lock on `log_head` is held until that commit,
- * so positions have no gaps and become visible in order. The planner's settings keep a plan that was made
- * while the tables were small from scanning them once they are large.
+ * so positions have no gaps and become visible in order. Times come from this one clock, and never fall.
+ * The planner's settings keep a plan that was made while the tables were small from scanning them later.
  */
 const APPEND = [
   sql`create function link_hash(previous text, head text, link text) returns text
@@ -106,11 +106,14 @@ const APPEND = [
     set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
     declare
       log record;
+      stamp text;
       accepted text[];
       newest bigint;
       result json;
     begin
-      select position, epoch into log from log_head where singleton for update;
+      select position, epoch, time into log from log_head where singleton for update;
+      log.time := greatest(log.time, date_trunc('milliseconds', clock_timestamp()));
+      stamp := log.epoch || to_char(log.time at time zone 'UTC', ' YYYY-MM-DD"T"HH24:MI:SS.MS"Z"');
 
       with heads as materialized (
         select run.stream, coalesce(head.version, 0) as version, coalesce(head.hash, '') as hash,
@@ -127,7 +130,7 @@ const APPEND = [
           heads.version + row_number() over (partition by draft.stream order by draft.n) as version
         from json_to_recordset(drafts) as draft (
           n integer, stream text, organization_id text, scope_id text, effect_key text, type text,
-          time timestamptz, subject text, actor text, digest text, data json
+          subject text, actor text, digest text, data json
         )
         join heads on heads.stream = draft.stream
         where draft.effect_key is null
@@ -135,9 +138,9 @@ const APPEND = [
       ), stored as (
         insert into events (position, version, time, epoch, stream, organization_id, scope_id, effect_key,
           type, subject, actor, hash, data)
-        select position, version, time, log.epoch, stream, organization_id, scope_id, effect_key,
+        select position, version, log.time, log.epoch, stream, organization_id, scope_id, effect_key,
           type, subject, actor,
-          chain_hash(head, concat_ws(' ', digest, position, version, log.epoch))
+          chain_hash(head, concat_ws(' ', digest, position, version, stamp))
             over (partition by stream order by n),
           data
         from numbered
@@ -153,7 +156,7 @@ const APPEND = [
       ) head
       into accepted, newest, result;
 
-      update log_head set position = newest where singleton and newest is not null;
+      update log_head set position = newest, time = log.time where singleton and newest is not null;
 
       if new_values is not null then
         insert into secret_values (scope_id, key, version, digest, ciphertext)

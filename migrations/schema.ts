@@ -2,7 +2,7 @@ import type { Generated, Kysely } from 'kysely';
 
 /** The tables as the migrations leave them. JSON columns are typed where they are read. */
 export interface Schema {
-  log_head: { position: number; epoch: number };
+  log_head: { position: number; epoch: number; time: Date };
   events: {
     position: number;
     version: number;

@@ -78,6 +78,20 @@ describe('going back', () => {
     expect(tempo).toMatchObject({ endpoint: 'https://elsewhere.example.com', active: false });
   });
 
+  test('an erase leaves no work behind after saves that changed no revision', async () => {
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    await outfall.save(org, { A: 'same' });
+    await outfall.settled();
+    await outfall.save(db, { A: 'same' });
+    await outfall.save(db, { A: null }, { apply: 'manual' });
+    await outfall.settled();
+
+    expect(await outfall.post(db, '/secrets/A/erase')).toMatchObject({ values: 1 });
+
+    expect(await outfall.restarts(db)).toEqual([1]);
+  });
+
   test('an erase waits for the workloads, then leaves the value nowhere and the chain whole', async () => {
     const org = await outfall.organization('orders', 'stopped', 'own');
     const leaked = await outfall.save(org, { API_KEY: 'leaked-value' });

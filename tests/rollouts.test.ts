@@ -61,6 +61,11 @@ describe.skipIf(!available('collector'))('a rollout of real collectors', { timeo
     });
     expect([await modes(), await outfall.restarts(...uris)]).toEqual([Array(3).fill(undefined), [1, 0, 0]]);
 
+    await outfall.call('POST', '/v1/rollouts');
+    expect(await outfall.restarts(...uris), "the fleet's rollout leaves a halted one alone").toEqual([
+      1, 0, 0,
+    ]);
+
     const fix = await outfall.save(org, { MODE: 'fixed' });
 
     expect((await outfall.settled()).failures).toEqual([]);

@@ -60,7 +60,7 @@ export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<
   const drafts = runs
     .flatMap((run) => run.drafts)
     .map((draft, n) => {
-      const { stream, type, time, subject, actor, data, effectKey } = draft;
+      const { stream, type, subject, actor, data, effectKey } = draft;
       const { organizationId, databaseId } = ownerOf(draft);
       const scope_id = databaseId ?? organizationId;
       const digest = contentDigest(draft);
@@ -71,7 +71,6 @@ export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<
         scope_id,
         effect_key: effectKey,
         type,
-        time,
         subject,
         actor,
         digest,

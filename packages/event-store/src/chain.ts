@@ -6,15 +6,15 @@ import { stringify } from 'safe-stable-stringify';
 export const NO_HASH = '';
 
 /** SHA-256 of the content as JSON with sorted keys, which no store or transport can reorder or respace. */
-export function contentDigest({ actor, data, stream, subject, time, type }: Draft): string {
-  return hash('sha256', stringify({ actor, data, stream, subject, time, type }) ?? '');
+export function contentDigest({ actor, data, stream, subject, type }: Draft): string {
+  return hash('sha256', stringify({ actor, data, stream, subject, type }) ?? '');
 }
 
 /** What `event.hash` must be. The function `append_events` forms the same link once it has numbered the event. */
 export function chainHash(previous: string, event: Event): string {
   return hash(
     'sha256',
-    `${previous} ${contentDigest(event)} ${event.position} ${event.streamversion} ${event.epoch}`,
+    `${previous} ${contentDigest(event)} ${event.position} ${event.streamversion} ${event.epoch} ${event.time}`,
   );
 }
 

@@ -2,4 +2,5 @@ export * from './aggregates.ts';
 export * from './append.ts';
 export * from './chain.ts';
 export * from './lock.ts';
+export * from './position-at.ts';
 export * from './read.ts';

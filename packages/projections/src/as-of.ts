@@ -1,6 +1,5 @@
 import {
   type Address,
-  commandStream,
   type Entry,
   findScope,
   formatUri,
@@ -28,7 +27,7 @@ export async function readLayersAsOf(
 ): Promise<LayersAsOf> {
   const { organization, database } = findScope(state, address);
   const head = await indexKeys(db, organization.id);
-  const position = typeof point === 'number' ? point : await positionAt(db, organization.id, point);
+  const position = typeof point === 'number' ? point : Math.min(await positionAt(db, point), head);
   if (position > head) throw new Refusal('invalid', `The log has not reached position ${position} yet.`);
 
   const scope = { scopeId: organization.id, position };
@@ -43,19 +42,4 @@ export async function readLayersAsOf(
     throw new Refusal('not_found', `${formatUri(address)} did not exist yet at that point.`);
   }
   return { position, organization: secretsAt(scope), database: own && secretsAt(own), project: settings };
-}
-
-/** The organization's last command at or before a time. */
-async function positionAt(db: Db, organizationId: string, time: Date): Promise<number> {
-  const row = await db
-    .selectFrom('events')
-    .select('position')
-    .where('effect_key', 'is', null)
-    .where('stream', '=', commandStream(organizationId))
-    .where('time', '<=', time)
-    .orderBy('time', 'desc')
-    .orderBy('position', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return row?.position ?? 0;
 }

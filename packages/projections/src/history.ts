@@ -1,5 +1,5 @@
 import type { Event } from '@outfall/domain';
-import { readEvents, readHead } from '@outfall/event-store';
+import { positionAt, readEvents, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
 import { creationOf } from './creation.ts';
@@ -29,15 +29,21 @@ export interface History {
 /** The one place that says which events a scope has. A database has the organization's changes that reached it. */
 export async function readHistory(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<History> {
   const { organizationId, databaseId } = scope;
-  const { after, before = Infinity, limit } = query;
+  const { after, before = Infinity, since, until, limit } = query;
   const needsKeys = organizationId && (databaseId ?? query.key ?? query.backend);
   const head = needsKeys ? await indexKeys(db, organizationId) : (await readHead(db)).position;
   const direction = after === undefined ? 'desc' : 'asc';
-  const range = { after: after ?? 0, through: Math.min(head, before - 1), direction, limit } as const;
+  const last = Math.min(head, before - 1);
+  const range = {
+    after: Math.max(after ?? 0, since ? await positionAt(db, new Date(since.getTime() - 1)) : 0),
+    through: Math.min(last, until ? await positionAt(db, until) : last),
+    direction,
+    limit,
+  } as const;
 
   const found = db.selectFrom('events').where(within(scope, query, range));
   const events = await readEvents(found.orderBy('position', direction).limit(limit));
-  return { events, through: events[limit - 1]?.position ?? Math.max(range.through, range.after) };
+  return { events, through: events[limit - 1]?.position ?? Math.max(last, after ?? 0) };
 }
 
 function within(scope: HistoryScope, filters: HistoryFilters, range: Range): RawBuilder<boolean> {

@@ -27,23 +27,18 @@ export async function recordEffects(
   const effects = decisions.flatMap(({ workload, decide }) => decide(before.get(workload.id)));
   if (effects.length === 0) return before;
 
-  const time = new Date().toISOString();
-  const changed = await foldEffects(
-    trx,
-    before,
-    effects.map((effect) => ({ ...effect, time })),
-  );
-  await append(trx, runsOf(effects, `outfall:${service}`, time));
+  const changed = await foldEffects(trx, before, effects);
+  await append(trx, runsOf(effects, `outfall:${service}`));
   return new Map([...before, ...changed]);
 }
 
-function runsOf(effects: readonly Effect[], actor: string, time: string): Run[] {
+function runsOf(effects: readonly Effect[], actor: string): Run[] {
   const runs = new Map<string, Run['drafts'][number][]>();
   for (const effect of effects) {
     const { workload } = effect.data;
     const stream = effectStream(workload.databaseId);
     const drafts = runs.get(stream) ?? [];
-    drafts.push({ ...effect, stream, subject: formatUri(workload), actor, time, effectKey: keyOf(effect) });
+    drafts.push({ ...effect, stream, subject: formatUri(workload), actor, effectKey: keyOf(effect) });
     runs.set(stream, drafts);
   }
   return [...runs].map(([stream, drafts]) => ({ stream, drafts }));

@@ -19,7 +19,6 @@ onBothDatabases((postgres) => {
     const draft = { stream, type: 'outfall.access.denied.v1', subject: 'pxt://acme', actor: 'operator' };
     const drafts = Array.from({ length: count }, (_, n) => ({
       ...draft,
-      time: new Date().toISOString(),
       data: { n },
     }));
     await append(postgres.db, [{ stream, drafts }]);
@@ -145,7 +144,6 @@ onBothDatabases((postgres) => {
         type: 't',
         subject: 's',
         actor: 'a',
-        time: new Date().toISOString(),
         data: {},
       };
       await append(postgres.db, [{ stream: 'db-x', drafts: [{ ...effect, effectKey: randomUUID() }] }]);

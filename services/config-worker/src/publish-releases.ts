@@ -41,6 +41,8 @@ export async function publishReleases(
   const results = released.map((release, index) => ({ ...release, result: rendered[index] }));
   const decisions = await eachTask(results, deferrals, async (release): Promise<Decision | undefined> => {
     const { status, workload, ports, result } = release;
+    // An erase waits for every release, so one that it left without its values had changed nothing.
+    if (!result && release.asOf < (status.scrubbed ?? 0)) return undefined;
     if (!result) throw new Error('A value that this revision needs has been erased.');
     if (!movesTheTarget(status, release, result.inputs)) return undefined;
     await store.publish(workload, result.revision);

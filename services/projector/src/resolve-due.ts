@@ -1,4 +1,4 @@
-import { type Effect, resolution, resolveBackends, type Step, withdrawal } from '@outfall/domain';
+import { type Effect, resolution, resolveBackends, type Step, stepsDue, withdrawal } from '@outfall/domain';
 import { readLayers } from '@outfall/projections';
 import type { Host } from '@outfall/service-host';
 import { commitEffects, deleteTasks, lockPayloads, type Task } from '@outfall/subscription';
@@ -18,7 +18,7 @@ export async function resolveDue(host: Host, tasks: readonly Task[]): Promise<[]
       step.withdrawn ? withdrawal(step, step.withdrawn) : resolution(step, resolveBackends(layersAt(step)));
     return [...owed.values()].map((steps) => ({
       workload: (steps[0] as Step).workload,
-      decide: (status) => steps.filter(({ asOf }) => asOf > (status?.resolved ?? 0)).map(effectOf),
+      decide: (status) => stepsDue(status, steps).map(effectOf),
     }));
   });
   return [];

@@ -20,7 +20,7 @@ import type { Observation } from '@outfall/runtime';
 import type { Host } from '@outfall/service-host';
 import { commitEffects, type Deferral, eachTask, type Task, type Work } from '@outfall/subscription';
 import { carryOut, type Means } from './carry-out.ts';
-import { judge } from './judge.ts';
+import { createJudge } from './judge.ts';
 import type { RestartMetrics } from './metrics.ts';
 
 const RECHECK_MS = 2000;
@@ -46,6 +46,7 @@ export function createReconciler(
   freed: () => void,
 ): Work {
   const { db } = host;
+  const judge = createJudge(restarting.deadlineMs);
 
   async function sendRetreats(statuses: Statuses): Promise<Statuses> {
     const due = [...statuses.values()].filter(nextRetreat);
@@ -66,7 +67,7 @@ export function createReconciler(
       status,
       attempt,
       observation,
-      outcome: judge(attempt, observation, restarting.deadlineMs),
+      outcome: judge(task.workloadId, attempt, observation),
     };
   }
 

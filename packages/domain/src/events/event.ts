@@ -10,7 +10,7 @@ const envelopeSchema = z.object({
   id: z.string(),
   source: z.literal(EVENT_SOURCE),
   subject: z.string().describe('The URI of what the event is about.'),
-  time: z.iso.datetime(),
+  time: z.iso.datetime().describe('When it was logged. It never falls as the position rises.'),
   datacontenttype: z.literal('application/json'),
   position: z.int().describe('Its place in the whole log: 1, 2, 3 and on, without gaps.'),
   epoch: z.int().describe('Rises when the log was restored from a backup, so positions may repeat.'),
@@ -35,7 +35,7 @@ export type EffectEvent = Envelope & Effect;
 export type Event = ChangeEvent | EffectEvent;
 
 /** What a writer says of an event. The log adds the rest. */
-export interface Draft extends Pick<Envelope, 'stream' | 'subject' | 'time' | 'actor'> {
+export interface Draft extends Pick<Envelope, 'stream' | 'subject' | 'actor'> {
   readonly type: Event['type'];
   readonly data: Change['data'] | Effect['data'];
 }

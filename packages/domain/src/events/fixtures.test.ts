@@ -56,7 +56,7 @@ test('the stored commands still add up to the same state', () => {
 test('the stored effects still add up to the same status', () => {
   const status = before('workload.withdrawn')
     .filter(isEffect)
-    .reduce((status, event) => evolveStatus(status, event, event.time), undefined);
+    .reduce((status, event) => evolveStatus(status, event), undefined);
 
   expect(status).toMatchObject({
     target: { revision: 'a71f5e0c92d8b346' },

@@ -1,3 +1,4 @@
 export * from './admission.ts';
 export * from './control.ts';
 export * from './rollout.ts';
+export * from './steps-due.ts';

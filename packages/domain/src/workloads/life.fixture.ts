@@ -105,7 +105,7 @@ export class Life {
 
   #record(effect: Effect | undefined): this {
     if (!effect) return this;
-    this.status = evolveStatus(this.status, effect, '');
+    this.status = evolveStatus(this.status, effect);
     this.effects.push(effect);
     this.statuses.push(this.status);
     return this;

@@ -34,7 +34,6 @@ export interface Attempt extends Caused {
   /** Both are absent when it stops or removes the workload. */
   readonly revision?: string;
   readonly request?: number;
-  readonly sentAt: string;
   readonly outcome?: 'completed' | 'failed' | 'deferred';
 }
 
@@ -43,6 +42,8 @@ export interface WorkloadStatus {
   readonly workload: WorkloadRef;
   /** The newest command that the projector has passed on. */
   readonly resolved: number;
+  /** The last command that erased values. A release from before it may no longer render. */
+  readonly scrubbed?: number;
   readonly plan: Plan;
   readonly ports?: Ports;
   readonly release?: Release;
@@ -56,16 +57,12 @@ export interface WorkloadStatus {
   readonly restarts: number;
 }
 
-export function evolveStatus(
-  before: WorkloadStatus | undefined,
-  effect: Effect,
-  time: string,
-): WorkloadStatus {
+export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect): WorkloadStatus {
   const { workload, asOf, causes } = effect.data;
   const known = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
   // A stopped workload's last revision may hold what was erased, and it starts with the newest anyway.
-  const scrubbed = 'scrub' in effect.data && effect.data.scrub && known.running === undefined;
-  const status = scrubbed ? { ...known, lastGood: undefined } : known;
+  const lastGood = known.running === undefined ? undefined : known.lastGood;
+  const status = 'scrub' in effect.data && effect.data.scrub ? { ...known, scrubbed: asOf, lastGood } : known;
 
   if (effect.type === 'outfall.backends.resolved.v1') {
     const { plan, project, release: kind, request, rollout } = effect.data;
@@ -93,7 +90,7 @@ export function evolveStatus(
   if (atStage(effect, 'sent')) {
     const { attempt: number, revision, request } = effect.data;
     const action = actionOf(effect);
-    const attempt = { number, action, asOf, causes, revision, request, sentAt: time };
+    const attempt = { number, action, asOf, causes, revision, request };
     const restarts = status.restarts + (action === 'restart' ? 1 : 0);
     return { ...status, attempt, restarts, failure: action === 'rollback' ? status.failure : undefined };
   }
