@@ -12,6 +12,8 @@ const KEY_SHAPES = [
   '(?:hf|gsk|r8)_[A-Za-z0-9]{30,}', // Hugging Face, Groq, Replicate
   String.raw`pylf_v\d_\w{20,}`, // Logfire
   String.raw`xa[ap]t-[\w-]{20,}`, // Axiom
+  String.raw`hc[a-z]i[kc]_\w{40,}`, // Honeycomb
+  String.raw`NR(?:AK|II)-[\w-]{27,}|\w{36}NRAL\b`, // New Relic
   String.raw`xox[abeprs]-[\w-]{10,}`, // Slack
   String.raw`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, // JSON Web Token
 ];
@@ -28,20 +30,26 @@ const NO_WORD = String.raw`[\w.~+/=-]*(?:\d|[._]\w|[\w-]{16})(?:${TOKEN})?`;
 /** Digits that are followed by a path are a port. A password may itself hold `@`. */
 const URL_PASSWORD = String.raw`(?:[^\d\s"\\/][^\s"\\@]*|\d+(?:[^\d\s/?#,'"\\@][^\s"\\@]*)?)(?:@[^\s/?,'"\\@]*)*`;
 
+const AUTHORIZATION = String.raw`authorization[\\"' ]*[:=,][\\"' \[]*`;
+const SIGNATURE = '(?i:(?:x-amz-|x-goog-)?(?:signature|sig|security-token))';
+const KEY_BEGINS = 'BEGIN [A-Z ]*PRIVATE KEY-----';
+
 function between(before: string, credential: string, after?: string): string {
   return `(?P<before>${before})(?:${credential})${after ? `(?P<after>${after})` : ''}`;
 }
 
 export const CREDENTIAL = [
   between(WORD_START, KEY_SHAPES.join('|')),
-  between(String.raw`(?i:authorization[\\"' ]*[:=,][\\"' \[]*(?:bearer|basic))${SPACE}`, TOKEN),
+  between(`(?i:${AUTHORIZATION}(?:bearer|basic))${SPACE}`, TOKEN),
+  between(`(?i:${AUTHORIZATION}(?:token|api-?key))${SPACE}`, NO_WORD),
   between(`${WORD_START}(?i:bearer)${SPACE}`, NO_WORD),
   between(String.raw`://[^\s:/?"\\\[]*:`, URL_PASSWORD, '@'),
-  between(
-    String.raw`(?:[?&;]|\\u0026)(?i:(?:x-amz-|x-goog-)?(?:signature|sig|security-token))=`,
-    String.raw`[\w%~+/=-]+`,
-  ),
-  between('PRIVATE KEY-----', String.raw`(?:[\w+/=\s]|\\[nr])+`, '-----END'),
+  between(String.raw`(?:[?&;]|\\u0026)${SIGNATURE}=`, String.raw`[\w%~+/=-]+`),
+  // A signed URL as a parameter of another.
+  between(`%(?i:3F|26)${SIGNATURE}%(?i:3D)`, String.raw`(?:[\w~-]|%(?i:25|2B|2F|3D))+`),
+  between(KEY_BEGINS, String.raw`(?:[\w+/=\s]|\\[nr])+`, '-----END'),
+  // A key whose end was cut off.
+  between(KEY_BEGINS, String.raw`(?:(?:\s|\\[nr])+[\w+/=]{16,})+`),
 ].join('|');
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: Go's way to name a group in a replacement

@@ -24,10 +24,13 @@ function batch(id: string, size: number): Component {
 }
 
 /** CloudWatch takes 1,000 points in a request. */
-export const BATCH = batch('batch', 1000);
+export const METRIC_BATCH = batch('batch/metrics', 1000);
 
-/** A batch that is larger than a queue is dropped whole, and stack traces make log records large. */
-export const LOG_BATCH = batch('batch/logs', 200);
+/**
+ * A batch that is larger than a queue is dropped whole, and stack traces and prompts make spans and log records
+ * large. Masking comes after it, so that a large request reaches the queues piece by piece and not all at once.
+ */
+export const BATCH = batch('batch', 200);
 
 export function intake(ports: Ports, identity: Component): Intake {
   const protocols = {

@@ -28,6 +28,10 @@ const LINES = [
   'https://cdn.example.com/v.mp4?Expires=1&Signature=«ab~c_d-e»&Key-Pair-Id=K1',
   String.raw`{"error":"bad key:\n«sk-${random(32)}»","url":"https://s.example.com/?a=1\u0026sig=«abc»"}`,
   `-----BEGIN RSA PRIVATE KEY-----«\n${random(64)}\n${random(20)}==\n»-----END RSA PRIVATE KEY-----`,
+  `cannot parse -----BEGIN PRIVATE KEY-----«\n${random(64)}\n${random(20)}»... (truncated)`,
+  `«hcaik_${random(58)}» «NRAK-${'A1B'.repeat(9)}» «${random(36)}NRAL»`,
+  `Authorization: Token «${random(40)}» gave "authorization: token expired"`,
+  'GET /load?url=https%3A%2F%2Fs.example.com%2Fa%3Fsig%3D«ab%252Bc»%26v%3D1&size=2',
   'The bearer token expired; Bearer authentication failed.',
   'task-0123456789abcdefghijklmnop finished on disk-0123456789abcdefghijklmnop',
   'http://example.com:8080/users/@ada and http://[::1]:80/a@b and http://example.com:80?mail=a@b.c',
@@ -74,27 +78,33 @@ describe.skipIf(!available('collector'))('masking', () => {
     },
   );
 
-  test("a credential in a span's status, events or attributes is masked", async ({ sink, collector }) => {
+  test("a credential in a span's name, status, events or attributes is masked", async ({
+    sink,
+    collector,
+  }) => {
     const backend = await sink();
     const pod = await collector(collectorInputs({ OTEL_EXPORTER_OTLP_ENDPOINT: backend.url }));
     const failed = (text: string) =>
       span({
+        name: text,
         error: text,
         attributes: keyValues({ 'error.message': text }),
-        events: [{ name: 'exception', attributes: keyValues({ 'exception.message': text }) }],
+        events: [{ name: text, attributes: keyValues({ 'exception.message': text }) }],
       });
 
     await send(pod.url, 'traces', LINES.map(written).map(failed));
     await pod.stop();
 
-    const texts = backend.spans.map(({ statusMessage, attributes, events }) => [
+    const texts = backend.spans.map(({ name, statusMessage, attributes, events }) => [
+      name,
+      events[0].name,
       statusMessage,
       attributes['error.message'],
       events[0].attributes['exception.message'],
     ]);
     expect(texts.sort()).toEqual(
       LINES.map(masked)
-        .map((line) => [line, line, line])
+        .map((line) => Array(5).fill(line))
         .sort(),
     );
   });

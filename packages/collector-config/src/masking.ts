@@ -35,11 +35,14 @@ function maskAsJson(context: string, field: string, condition: string): string[]
   ];
 }
 
-/** Replaces credentials in log records and in spans, whose error text may be in a status, event or attribute. */
+/** Replaces credentials in log records and in spans, whose error text may be in a name, status, event or attribute. */
 export const MASKING: Component = transform('mask', {
   traces: [
-    { context: 'span', statements: [maskText('span.status.message'), ...maskAttributes('span')] },
-    { context: 'spanevent', statements: maskAttributes('spanevent') },
+    {
+      context: 'span',
+      statements: [maskText('span.name'), maskText('span.status.message'), ...maskAttributes('span')],
+    },
+    { context: 'spanevent', statements: [maskText('spanevent.name'), ...maskAttributes('spanevent')] },
   ],
   logs: [
     {

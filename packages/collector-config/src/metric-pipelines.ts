@@ -1,6 +1,6 @@
 import { type Backend, BUILTIN_BACKEND } from '@outfall/domain';
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
-import { BATCH, type Intake } from './intake.ts';
+import { type Intake, METRIC_BATCH } from './intake.ts';
 import { filter, quoted, transform } from './ottl.ts';
 import { type Component, forward, type Pipeline } from './pipeline.ts';
 
@@ -47,7 +47,7 @@ export function metricPipelines(
     }),
   );
   const exporters = branches.length > 0 ? [forward('metrics')] : [];
-  return [{ id: 'metrics', receiver, processors: [...processors, BATCH], exporters }, ...branches];
+  return [{ id: 'metrics', receiver, processors: [...processors, METRIC_BATCH], exporters }, ...branches];
 }
 
 function treatment({ name, temporality, routes }: Backend): Treatment {

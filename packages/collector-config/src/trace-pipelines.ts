@@ -17,7 +17,7 @@ export function tracePipelines(
   const entry: Pipeline = {
     id: 'traces',
     receiver,
-    processors: [...processors, MASKING, BATCH],
+    processors: [...processors, BATCH, MASKING],
     exporters: exportersOf(whole),
   };
   if (sampled.length === 0) return [entry];
