@@ -8,6 +8,7 @@ import {
   Refusal,
   type State,
 } from '@outfall/domain';
+import { positionAt } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { creationOf } from './creation.ts';
 import { indexKeys, PROJECT_KEY, projectScopeId } from './key-versions.ts';
