@@ -1,6 +1,13 @@
 import { existsSync } from 'node:fs';
 import { findCollector } from '@outfall/collector-binary';
-import { composeCommand, dockerAnswers, installedPath, kafkaJars, postgresPrograms } from './installed.ts';
+import {
+  chromiumPath,
+  composeCommand,
+  dockerAnswers,
+  installedPath,
+  kafkaJars,
+  postgresPrograms,
+} from './installed.ts';
 
 interface Requirement {
   present(): boolean;
@@ -29,6 +36,10 @@ const PARTS = {
   moto: {
     present: () => existsSync(installedPath('moto', 'bin', 'moto_server')),
     howToEnable: 'run .ci/install-moto',
+  },
+  chromium: {
+    present: () => chromiumPath() !== undefined,
+    howToEnable: 'run .ci/install-chromium',
   },
   compose: {
     present: () => composeCommand() !== undefined,

@@ -15,7 +15,8 @@ export function providerOf({ provider }: BackendView): Provider | undefined {
 }
 
 export function kindOf(backend: BackendView): string {
-  return backend.name === BUILTIN_BACKEND ? 'Built in' : (providerOf(backend)?.label ?? 'OTLP endpoint');
+  if (backend.name === BUILTIN_BACKEND) return 'Built in';
+  return providerOf(backend)?.label ?? (Object.keys(backend.targets).length > 0 ? 'OTLP endpoint' : '');
 }
 
 export function builtinFirst(backends: readonly BackendView[]): BackendView[] {

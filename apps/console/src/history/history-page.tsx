@@ -43,13 +43,7 @@ function Timeline({ scope, filters }: { scope: string; filters: EventFilters }):
         const older = events.length > PAGE_SIZE ? events[PAGE_SIZE - 1]?.position : undefined;
         return (
           <div className="stack tight">
-            <ol className="rows timeline" aria-label="Events">
-              {events.slice(0, PAGE_SIZE).map((event) => (
-                <Expandable key={event.position} summary={<Entry event={event} />}>
-                  <EventDetail scope={scope} event={event} />
-                </Expandable>
-              ))}
-            </ol>
+            <Events key={before} scope={scope} events={events.slice(0, PAGE_SIZE)} />
             <div className="row">
               {before !== undefined && (
                 <Button onPress={() => setCursors(cursors.slice(0, -1))}>Newer</Button>
@@ -60,6 +54,33 @@ function Timeline({ scope, filters }: { scope: string; filters: EventFilters }):
         );
       }}
     </Loaded>
+  );
+}
+
+/** An open event stays when newer ones push it off the page, since it is being read or reverted. */
+function Events({ scope, events }: { scope: string; events: readonly Event[] }): ReactNode {
+  const [opened, setOpened] = useState<readonly Event[]>([]);
+  const oldest = events.at(-1)?.position ?? 0;
+  const pushedOff = opened
+    .filter(({ position }) => position < oldest)
+    .sort((a, b) => b.position - a.position);
+  const toggle = (event: Event, open: boolean): void =>
+    setOpened((all) => [
+      ...all.filter(({ position }) => position !== event.position),
+      ...(open ? [event] : []),
+    ]);
+  return (
+    <ol className="rows timeline" aria-label="Events">
+      {[...events, ...pushedOff].map((event) => (
+        <Expandable
+          key={event.position}
+          summary={<Entry event={event} />}
+          onToggle={(open) => toggle(event, open)}
+        >
+          <EventDetail scope={scope} event={event} />
+        </Expandable>
+      ))}
+    </ol>
   );
 }
 

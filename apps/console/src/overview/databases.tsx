@@ -17,15 +17,16 @@ import { StateBadge } from './workloads.tsx';
 const PAGE_SIZE = 15;
 
 export function Databases({ scope }: PageProps): ReactNode {
+  const query = useDatabases(scope);
   const actions = useMayAct(scope) && (
     <div className="row">
-      <RestartPending scope={scope} />
+      {Boolean(query.data?.length) && <RestartPending scope={scope} />}
       <Create noun="database" send={(name) => client.createDatabase(scope, name)} />
     </div>
   );
   return (
     <Section title="Databases" actions={actions}>
-      <Loaded query={useDatabases(scope)}>
+      <Loaded query={query}>
         {(all) => (
           <Paged
             items={all}

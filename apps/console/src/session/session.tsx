@@ -48,7 +48,7 @@ function linkCode(): string | null {
 async function redeemLink(): Promise<Error | undefined> {
   const link = linkCode();
   if (!link) return undefined;
-  history.replaceState(null, '', location.pathname);
+  history.replaceState(null, '', location.pathname + location.search);
   return client.signIn({ link }).then(
     () => undefined,
     (error: Error) => error,

@@ -2,7 +2,7 @@ import { Component, type ReactNode } from 'react';
 import { Link, Redirect, useLocation } from 'wouter';
 import { useFollowScope } from '../api/follow-scope.ts';
 import { useCaller } from '../session/caller.ts';
-import { Failure, Notice, reveal } from '../ui/states.tsx';
+import { Failure, Notice } from '../ui/states.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { PAGES, type PageEntry } from './pages.ts';
 import { hrefOf, levelOf, scopeOf } from './place.ts';
@@ -21,12 +21,7 @@ export function Shell(): ReactNode {
 function Frame({ scope, page, pages }: { scope: string; page: PageEntry; pages: PageEntry[] }): ReactNode {
   const connected = useFollowScope(scope);
   const linkTo = (entry: PageEntry): ReactNode => (
-    <Link
-      key={entry.id}
-      href={hrefOf(scope, entry.id)}
-      aria-current={entry === page ? 'page' : undefined}
-      ref={entry === page ? reveal : undefined}
-    >
+    <Link key={entry.id} href={hrefOf(scope, entry.id)} aria-current={entry === page ? 'page' : undefined}>
       <entry.icon />
       {entry.label}
     </Link>

@@ -5,6 +5,9 @@ interface Props extends Omit<ButtonProps, 'className'> {
   readonly look?: 'plain' | 'primary' | 'danger' | 'quiet' | 'link';
 }
 
-export function Button({ look = 'plain', ...props }: Props): ReactNode {
-  return <AriaButton className={`button ${look}`} {...props} />;
+/** It keeps the focus and does nothing. React Aria's own pending state announces a button that may be gone by then. */
+const PENDING = { 'aria-disabled': true, 'data-busy': true, type: 'button', onPress: undefined } as const;
+
+export function Button({ look = 'plain', isPending, ...props }: Props): ReactNode {
+  return <AriaButton className={`button ${look}`} {...props} {...(isPending && PENDING)} />;
 }

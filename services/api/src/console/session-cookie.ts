@@ -6,8 +6,9 @@ import type { Api } from '../context.ts';
 const CSRF_HEADER = 'outfall-csrf';
 const RECHECK_MS = 2000;
 
+/** Whatever its `Authorization`, which a proxy that guards the console may have added. */
 export function isFromConsole({ headers }: FastifyRequest): boolean {
-  return headers.authorization === undefined && headers[CSRF_HEADER] !== undefined;
+  return headers[CSRF_HEADER] !== undefined;
 }
 
 /**
