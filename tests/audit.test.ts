@@ -132,6 +132,11 @@ test('reads as of a position or a time, and compares two', async () => {
     },
   ]);
   expect(diff.backends.map(({ name }) => name)).toEqual(['TEMPO']);
+  expect((await outfall.get(db, '/diff?from=2d')).keys.map(({ key }) => key)).toEqual([
+    'BACK',
+    'NEW',
+    ENDPOINT,
+  ]);
   expect((await outfall.request('GET', `${pathOf(db)}/backends?at=2020-01-01`)).body.detail).toContain(
     'did not exist',
   );

@@ -20,7 +20,14 @@ export const statusSchema = z
       .array(z.object({ consumer: z.string(), subject: z.string(), note: z.string() }))
       .describe('Up to 20 of the things that are held up, and by what.'),
     failures: z
-      .array(z.object({ subject: z.string(), position: z.int(), error: z.string() }))
+      .array(
+        z.object({
+          kind: z.enum(['workload', 'rollout']),
+          subject: z.string(),
+          position: z.int(),
+          error: z.string(),
+        }),
+      )
       .describe('Up to 100 workloads whose last start or restart failed, and as many halted rollouts.'),
     notices: z.array(z.object({ service: z.string(), message: z.string() })),
   })

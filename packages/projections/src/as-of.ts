@@ -16,11 +16,12 @@ import { readSecretsAt } from './secrets-at.ts';
 
 export interface LayersAsOf extends Layers {
   readonly position: number;
+  readonly existed: boolean;
   readonly project?: Project & Partial<Entry>;
 }
 
 /** What a scope or a workload that exists today had at an earlier position or time. */
-export async function readLayersAsOf(
+export async function lookBack(
   db: Db,
   state: State,
   address: Address,
@@ -40,7 +41,25 @@ export async function readLayersAsOf(
   ]);
   const settings = project && secretsAt(project).get(PROJECT_KEY);
   if (position < createdAt || (address.service !== undefined && !settings)) {
-    throw new Refusal('not_found', `${formatUri(address)} did not exist yet at that point.`);
+    return { position, existed: false, organization: new Map() };
   }
-  return { position, organization: secretsAt(scope), database: own && secretsAt(own), project: settings };
+  return {
+    position,
+    existed: true,
+    organization: secretsAt(scope),
+    database: own && secretsAt(own),
+    project: settings,
+  };
+}
+
+/** Refuses a point from before the scope existed, where `lookBack` finds it empty. */
+export async function readLayersAsOf(
+  db: Db,
+  state: State,
+  address: Address,
+  point: number | Date,
+): Promise<LayersAsOf> {
+  const layers = await lookBack(db, state, address, point);
+  if (layers.existed) return layers;
+  throw new Refusal('not_found', `${formatUri(address)} did not exist yet at that point.`);
 }

@@ -32,7 +32,7 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
 }
 
 export function actorsNamed(name: string): string[] {
-  return [name, `token:${name}`, `outfall:${name}`];
+  return [...new Set([name, name.toLowerCase(), `token:${name}`, `outfall:${name.toLowerCase()}`])];
 }
 
 function namesKey(keys: readonly string[]): RawBuilder<boolean> {

@@ -15,9 +15,6 @@ import { progressOf } from '../views/rollouts.ts';
 import { holdUps } from '../views/status.ts';
 
 const MOST_ROLLOUTS = 100;
-/** The status lists halted rollouts among the workloads that failed. */
-const HALT = /^Rollout \d+ is halted/;
-
 export function timeoutOption(): Option {
   return new Option('--timeout <duration>', 'how long to wait (default: 15m)').argParser(durationMs);
 }
@@ -41,7 +38,7 @@ export function waitAloud(client: OutfallClient, options: WaitOptions): Promise<
 
 export function checkApplied({ position, applied, failures }: Applied): void {
   const problems = failures.map(({ subject, error }) => `${subject}: ${error}`);
-  const workloads = failures.filter(({ error }) => !HALT.test(error)).length;
+  const workloads = failures.filter(({ kind }) => kind === 'workload').length;
   if (workloads > 0) problems.unshift(`${count(workloads, 'workload')} failed to start or restart.`);
   if (!applied) {
     problems.push(

@@ -17,7 +17,7 @@ import {
   isEffect,
   Refusal,
 } from '@outfall/domain';
-import { readHistory, readLayersAsOf, readStatuses } from '@outfall/projections';
+import { lookBack, readHistory, readLayersAsOf, readStatuses } from '@outfall/projections';
 import { readAuthors } from '../audit/authors.ts';
 import { diffLayers } from '../audit/diff.ts';
 import { historyScopeOf } from '../audit/history-scope.ts';
@@ -89,7 +89,7 @@ export const historyRoutes = [
       const { api, address, query } = call;
       const { state, head } = await call.read();
       const { organization, database = organization } = findScope(state, address);
-      const from = await readLayersAsOf(api.db, state, address, query.from);
+      const from = await lookBack(api.db, state, address, query.from);
       const to = await readLayersAsOf(api.db, state, address, query.to ?? head.position);
       const ids = { org: organization.id, db: database.id };
       return { from: from.position, to: to.position, ...(await diffLayers(api.db, ids, from, to)) };

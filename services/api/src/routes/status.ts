@@ -26,6 +26,7 @@ export const statusRoutes = [
       const halted = unfinished
         .filter((rollout) => stateOf(rollout) === 'halted')
         .map(({ id, subject, queued }) => ({
+          kind: 'rollout' as const,
           subject,
           position: id,
           error: `Rollout ${id} is halted by a failure, and leaves ${queued} waiting.`,
@@ -35,6 +36,7 @@ export const statusRoutes = [
         settled: progress.consumers.every(({ lag, tasks }) => lag + tasks === 0),
         failures: [
           ...failed.map(({ workload, attempt, failure = '' }) => ({
+            kind: 'workload' as const,
             subject: formatUri(workload),
             position: attempt?.asOf ?? 0,
             error: failure,
