@@ -3,6 +3,12 @@ import { build } from 'esbuild';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
+/** The package's exports, each by its name and its source. */
+export const LIBRARIES = {
+  client: 'packages/client/src/index.ts',
+  consumer: 'packages/consumer/src/index.ts',
+};
+
 /**
  * Bundles the workspaces into `outdir`, which must lie inside the checkout, and leaves other packages to Node.
  * Splitting keeps a dynamic import lazy, so that a CLI command never loads the server.
@@ -10,7 +16,7 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 export async function bundle(outdir: string): Promise<void> {
   await build({
     absWorkingDir: ROOT,
-    entryPoints: { outfall: 'apps/cli/src/main.ts', consumer: 'packages/consumer/src/index.ts' },
+    entryPoints: { outfall: 'apps/cli/src/main.ts', ...LIBRARIES },
     outdir,
     bundle: true,
     splitting: true,

@@ -1,5 +1,7 @@
 import type { Secret } from '@outfall/domain';
 
+export type SaslMechanism = 'plain' | 'scram-sha-256' | 'scram-sha-512';
+
 /** On the broker these are `PREFIX.changes` and `PREFIX.effects`. */
 export const TOPICS = ['changes', 'effects'] as const;
 export type Topic = (typeof TOPICS)[number];
@@ -10,7 +12,7 @@ export interface BusSettings {
   /** PEM text. With none of the three, the system's authorities vouch for the broker. */
   readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: Secret };
   readonly sasl?: {
-    readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+    readonly mechanism: SaslMechanism;
     readonly username: string;
     readonly password: Secret;
   };

@@ -1,2 +1,2 @@
-export type { Bus, BusSettings, ConsumeOptions, Consumer, Message, Topic } from './bus.ts';
+export type { Bus, BusSettings, ConsumeOptions, Consumer, Message, SaslMechanism, Topic } from './bus.ts';
 export { connectBus } from './connect-bus.ts';

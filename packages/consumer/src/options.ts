@@ -1,4 +1,4 @@
-import type { BusSettings } from '@outfall/bus';
+import type { SaslMechanism } from '@outfall/bus';
 import type { EventFilters } from '@outfall/client';
 import type { Checkpoint, Event } from '@outfall/domain';
 
@@ -20,7 +20,7 @@ export interface KafkaOptions {
   /** PEM text. With none of the three, the system's authorities vouch for the broker. */
   readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string };
   readonly sasl?: {
-    readonly mechanism: NonNullable<BusSettings['sasl']>['mechanism'];
+    readonly mechanism: SaslMechanism;
     readonly username: string;
     readonly password: string;
   };
