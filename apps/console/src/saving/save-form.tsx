@@ -62,8 +62,9 @@ export function SaveForm({
   }, [hasFields, makePlan]);
 
   const reviewAgain = async (): Promise<void> => {
+    const { data } = await versions.refetch();
     save.reset();
-    plan.mutate((await versions.refetch()).data?.get(scope));
+    plan.mutate(data?.get(scope));
   };
   const back = (): void => {
     save.reset();
