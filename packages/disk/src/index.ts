@@ -1,3 +1,3 @@
+export * from './data-folder.ts';
 export * from './files.ts';
 export { lockFolder } from './folder-lock.ts';
-export * from './data-folder.ts';
