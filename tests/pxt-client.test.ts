@@ -163,6 +163,15 @@ describe.skipIf(!available('pixeltable') || !available('collector'))(
       });
     });
 
+    test('stops a service, and deletes a database', async () => {
+      await Promise.all([
+        succeeds('service', 'stop', web),
+        succeeds('db', 'delete', `${org}:billing`, '--force'),
+      ]);
+      expect(await outfall.workload(web)).toMatchObject({ state: 'stopped', revision: null });
+      await expect(outfall.get(`${org}:billing`)).rejects.toThrow('does not exist');
+    });
+
     test('no value was shown', async () => {
       expect(printed.join('')).toContain('API_KEY');
       expect(printed.join('') + outfall.logs() + JSON.stringify(await outfall.history(org))).not.toContain(
