@@ -20,6 +20,7 @@ COPY --from=collector /otelcol-contrib /usr/local/bin/otelcol-contrib
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json ./
+COPY deploy/collector deploy/collector
 COPY deploy/generate-credentials.js deploy/
 
 ENV NODE_ENV=production OUTFALL_HOST=0.0.0.0 OUTFALL_DATA_DIR=/data

@@ -23,6 +23,12 @@ test('the image holds the collector release that configs are rendered for', () =
   expect(dockerfile).toContain(`FROM ${COLLECTOR_IMAGE} AS collector`);
 });
 
+test('the image holds every folder that the npm package does', async () => {
+  const { files } = JSON.parse(await readFile(join(ROOT, 'package.json'), 'utf8'));
+  const copied = [...dockerfile.matchAll(/^COPY .* (\S+)$/gm)].map(([, target]) => target);
+  expect(copied).toEqual(expect.arrayContaining(files));
+});
+
 describe.skipIf(!available('compose'))('the compose file', () => {
   let services = {};
   beforeAll(async () => {
