@@ -5,26 +5,46 @@ import { LRUCache } from 'lru-cache';
 /** The outcome that an observation adds to an attempt, if any. Only `completed` is final. */
 export type Judge = (workloadId: string, attempt: Attempt, observation: Observation) => Outcome | undefined;
 
+interface Watch {
+  since: number;
+  /** The pods that have been ready at every look, and so have not been replaced yet. */
+  untouched: Set<string>;
+  readonly arrived: Set<string>;
+}
+
 /**
- * The deadline runs only while this worker sees the pods on their way. Time spent waiting for a collector,
- * or with Outfall down, is no fault of the revision, and must not roll it back.
+ * The deadline runs only while this worker sees the pods on their way, and starts anew with each pod that comes
+ * up. Waiting for a collector, an outage of Outfall's, or having many replicas is no fault of the revision.
  */
 export function createJudge(deadlineMs: number, now = (): number => performance.now()): Judge {
-  const progressingSince = new LRUCache<string, number>({ max: 10_000 });
+  const watches = new LRUCache<string, Watch>({ max: 10_000 });
 
-  return (workloadId, { number, outcome }, { phase, detail }) => {
-    const key = `${workloadId} ${number}`;
-    const since = progressingSince.get(key) ?? now();
-    if (phase === 'progressing') progressingSince.set(key, since);
-    else progressingSince.delete(key);
+  function stalledMs(key: string, { revision }: Attempt, pods: Observation['pods']): number {
+    const ready = pods.filter((pod) => pod.ready && pod.revision === revision).map(({ name }) => name);
+    const watch = watches.get(key) ?? { since: now(), untouched: new Set(ready), arrived: new Set() };
+    watch.untouched = new Set(ready.filter((name) => watch.untouched.has(name)));
+    for (const name of ready.filter((name) => !watch.untouched.has(name) && !watch.arrived.has(name))) {
+      watch.arrived.add(name);
+      watch.since = now();
+    }
+    watches.set(key, watch);
+    return now() - watch.since;
+  }
 
-    if (outcome === 'completed') return undefined;
+  return (workloadId, attempt, { phase, detail, pods }) => {
+    const key = `${workloadId} ${attempt.number}`;
+    if (phase !== 'progressing') watches.delete(key);
+
+    if (attempt.outcome === 'completed') return undefined;
     if (phase === 'done') return { stage: 'completed' };
-    if (outcome === 'failed') return undefined;
+    if (attempt.outcome === 'failed' || phase === 'waiting') return undefined;
     if (phase === 'failed') return { stage: 'failed', detail: detail ?? 'It did not come up.' };
-    if (outcome === 'deferred') return undefined;
-    if (phase === 'idle') return { stage: 'deferred', detail: detail ?? 'It has no pods to restart.' };
-    if (phase === 'waiting' || now() - since < deadlineMs) return undefined;
+    if (phase === 'idle') {
+      return attempt.outcome
+        ? undefined
+        : { stage: 'deferred', detail: detail ?? 'It has no pods to restart.' };
+    }
+    if (stalledMs(key, attempt, pods) < deadlineMs) return undefined;
     return {
       stage: 'failed',
       detail: `It was not ready within ${deadlineMs / 1000} s. ${detail ?? ''}`.trim(),

@@ -15,7 +15,10 @@ export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
     labelNames: ['action', 'stage'],
     registers: [metrics],
   });
-  for (const stage of ['sent', 'completed', 'failed']) attempts.inc({ action: 'restart', stage }, 0);
+  // An alert on an increase misses the first failure of a series that did not start at zero.
+  for (const action of ['start', 'restart', 'rollback', 'stop', 'removal']) {
+    for (const stage of ['sent', 'completed', 'failed']) attempts.inc({ action, stage }, 0);
+  }
   const delay = new Histogram({
     name: 'outfall_change_to_restart_seconds',
     help: 'From a command to the restart that carries it, quiet period included.',

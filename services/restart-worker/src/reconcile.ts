@@ -116,8 +116,9 @@ export function createReconciler(
     for (const { task, attempt, observation, outcome } of followed) {
       // A failure may call for a rollback, and an attempt that is under way has a deadline.
       if (outcome?.stage === 'failed') deferrals.push({ task, afterMs: 0 });
-      if (!outcome && !attempt.outcome)
-        deferrals.push({ task, afterMs: RECHECK_MS, note: observation.detail });
+      const underway =
+        !attempt.outcome || (attempt.outcome === 'deferred' && observation.phase === 'progressing');
+      if (!outcome && underway) deferrals.push({ task, afterMs: RECHECK_MS, note: observation.detail });
     }
     return deferrals;
   };

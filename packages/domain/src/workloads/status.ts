@@ -61,7 +61,7 @@ export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect)
   const { workload, asOf, causes } = effect.data;
   const known = before ?? { workload, resolved: 0, plan: 'community', restarts: 0 };
   // A stopped workload's last revision may hold what was erased, and it starts with the newest anyway.
-  const lastGood = known.running === undefined ? undefined : known.lastGood;
+  const lastGood = runsLastGood(known) ? known.lastGood : undefined;
   const status = 'scrub' in effect.data && effect.data.scrub ? { ...known, scrubbed: asOf, lastGood } : known;
 
   if (effect.type === 'outfall.backends.resolved.v1') {
@@ -114,6 +114,11 @@ function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): 
       revision === undefined || action === 'rollback' ? status.lastGood : { asOf, causes, revision, request },
     failure: standing,
   };
+}
+
+/** Its pods are on the last good revision, or on their way back to it. */
+export function runsLastGood({ running, attempt }: WorkloadStatus): boolean {
+  return running !== undefined || attempt?.action === 'rollback';
 }
 
 export function published({ target }: WorkloadStatus): Published | undefined {

@@ -6,10 +6,13 @@ import {
   type Placed,
   published,
   refOf,
+  runsLastGood,
   STANDARD_PORTS,
+  type WorkloadRef,
   type WorkloadStatus,
 } from '@outfall/domain';
-import { readLayers, readStatuses } from '@outfall/projections';
+import { readLayers, readObservations, readStatuses, type Seen } from '@outfall/projections';
+import { sql } from 'kysely';
 import type { Api } from '../context.ts';
 
 const WORKLOADS_AT_ONCE = 200;
@@ -42,25 +45,24 @@ async function findAmong(
   workloads: readonly Placed[],
   key: string,
 ): Promise<Stale[]> {
-  const statuses = await readStatuses(
-    api.db,
-    workloads.map(({ workload }) => workload.id),
-  );
-  const inUse = workloads.flatMap((placed) => {
+  const ids = workloads.map(({ workload }) => workload.id);
+  const [statuses, observations] = await Promise.all([
+    readStatuses(api.db, ids),
+    readObservations(api.db, ids),
+  ]);
+  const inUse = [];
+  for (const placed of workloads) {
     const status = statuses.get(placed.workload.id);
+    if (!status) continue;
     const now = {
       workload: refOf(organization, placed),
       layers: layersOf(organization, placed.database, placed.workload),
+      ports: status.ports ?? STANDARD_PORTS,
     };
-    return status
-      ? inputsInUse(status).map((used) => ({
-          ...now,
-          ...used,
-          project: {},
-          ports: status.ports ?? STANDARD_PORTS,
-        }))
-      : [];
-  });
+    const known = inputsInUse(status);
+    const stragglers = await inputsOfOtherPods(api, now.workload, observations.get(now.workload.id), known);
+    for (const used of [...known, ...stragglers]) inUse.push({ ...now, ...used, project: {} });
+  }
   const layersAt = await readLayers(api.db, inUse);
   const suspects = inUse.flatMap((used) => {
     const old = effectiveEntries(layersAt(used)).get(key);
@@ -77,10 +79,38 @@ async function findAmong(
     }));
 }
 
-function inputsInUse(status: WorkloadStatus): { asOf: number; revision?: string }[] {
-  const { running, lastGood, attempt } = status;
+interface Used {
+  readonly asOf: number;
+  readonly revision?: string;
+}
+
+function inputsInUse(status: WorkloadStatus): Used[] {
+  const { lastGood, attempt } = status;
   const tried = attempt?.revision !== undefined && attempt.action !== 'rollback' ? attempt : undefined;
-  return [running === undefined ? undefined : lastGood, tried, published(status)].flatMap((used) =>
+  return [runsLastGood(status) ? lastGood : undefined, tried, published(status)].flatMap((used) =>
     used ? [{ asOf: used.asOf, revision: used.revision }] : [],
   );
+}
+
+/** Where pods are replaced by hand, one can be left on a revision that no attempt completed. */
+async function inputsOfOtherPods(
+  { db }: Api,
+  workload: WorkloadRef,
+  seen: Seen | undefined,
+  known: readonly Used[],
+): Promise<Used[]> {
+  const revisions = (seen?.pods ?? []).flatMap(({ revision }) =>
+    revision === null || known.some((used) => used.revision === revision) ? [] : [revision],
+  );
+  if (revisions.length === 0) return [];
+  return db
+    .selectFrom('events')
+    .select([
+      sql<number>`(data ->> 'asOf')::bigint`.as('asOf'),
+      sql<string>`data ->> 'revision'`.as('revision'),
+    ])
+    .where('scope_id', '=', workload.databaseId)
+    .where('type', '=', 'outfall.config.published.v1')
+    .where(sql<string>`data ->> 'revision'`, 'in', revisions)
+    .execute();
 }
