@@ -103,7 +103,8 @@ const APPEND = [
 
   sql`create function append_events(runs json, drafts json, new_values json, new_answers json, erasures json)
     returns json language plpgsql
-    set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+    set enable_seqscan = off set enable_nestloop = off set jit = off
+    set plan_cache_mode = force_generic_plan as $$
     declare
       log record;
       stamp text;

@@ -59,7 +59,7 @@ export class Aggregates {
       aggregate = await catchUp(db, stream, snapshot, through);
     }
     if (!aggregate) throw new Error(`The stream ${stream} was replaced while it was being read.`);
-    this.#cache.set(stream, { ...aggregate, snapshotVersion });
+    this.#cache.set(stream, { snapshotVersion, ...aggregate });
     return aggregate;
   }
 

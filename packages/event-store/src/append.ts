@@ -84,11 +84,14 @@ export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<
       ${gather(runs, 'values')}::json, ${gather(runs, 'answers')}::json, ${gather(runs, 'erasures')}::json
     ) as heads
   `.execute(db);
-  return new Map(rows[0]?.heads.map(({ stream, ...head }) => [stream, head]));
+  return new Map(
+    rows[0]?.heads.map(({ stream, version, hash, position }) => [stream, { version, hash, position }]),
+  );
 }
 
 /** Null when there is nothing, which lets the function skip that statement. */
 function gather(runs: readonly Run[], part: 'values' | 'answers' | 'erasures'): string | null {
-  const rows = runs.flatMap((run) => (run[part] ?? []).map((row) => ({ stream: run.stream, ...row })));
+  const rows = [];
+  for (const run of runs) for (const row of run[part] ?? []) rows.push({ stream: run.stream, ...row });
   return rows.length === 0 ? null : JSON.stringify(rows);
 }

@@ -34,7 +34,7 @@ interface Row {
 export async function foldKeyVersions(db: Db, events: readonly ChangeEvent[]): Promise<void> {
   const rows = events.flatMap((event) => {
     const place = { organization_id: organizationIdOf(event.stream), position: event.position };
-    return rowsOf(event).map((row) => ({ ...row, ...place }));
+    return rowsOf(event).map((row) => Object.assign(row, place));
   });
   if (rows.length === 0) return;
   await sql`
@@ -54,7 +54,7 @@ function rowsOf(event: ChangeEvent): Row[] {
   if (type !== 'outfall.secrets.changed.v1') return [];
   const { organizationId, databaseId: scope_id = organizationId } = ownerOf(event);
   return [
-    ...data.set.map(({ key, ...known }) => ({ scope_id, key, entry: { ...known, version } })),
+    ...data.set.map(({ key, ...known }) => ({ scope_id, key, entry: { version, ...known } })),
     ...data.unset.map((key) => ({ scope_id, key })),
   ];
 }

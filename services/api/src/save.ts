@@ -38,22 +38,22 @@ export async function save<Extra extends object>(
 ): Promise<Saved & Extra> {
   const { address, api } = call;
   const dryRun = call.query.dryRun;
-  const options = {
-    apply: call.body?.apply ?? 'auto',
-    ifVersion: versionsIn(call.request.headers['if-match']),
-  };
+  const apply = call.body?.apply ?? 'auto';
+  const ifVersion = versionsIn(call.request.headers['if-match']);
 
   return call[dryRun ? 'rehearse' : 'submit'](async (state, version) => {
     const { edit, answer } = editFor(state);
-    const save = { ...edit, ...options };
+    const save = { apply, ifVersion, ...edit };
     const decision = await api.saves.decide(state, address, save, version);
+    const decided = { ...decision, answer: Object.assign(decision.answer, answer) };
+    if (!dryRun) return decided;
+
     const { change } = decision;
-    const plan =
-      dryRun &&
-      (change ? await planSave(api.renderer, state, { address, save, change, version }) : EMPTY_PLAN);
+    const plan = change
+      ? await planSave(api.renderer, state, { address, save, change, version })
+      : EMPTY_PLAN;
     // A plan's version is the present one, ready to be sent back with the save itself.
-    const present = dryRun && { version: versionAt(state, address) };
-    return { ...decision, answer: { ...decision.answer, ...plan, ...present, ...answer } };
+    return { answer: { ...decided.answer, ...plan, version: versionAt(state, address) } };
   });
 }
 

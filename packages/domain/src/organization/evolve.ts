@@ -132,6 +132,6 @@ export function withSecrets<S extends Scope>(
 ): S {
   const secrets = new Map(scope.secrets);
   for (const key of unset) secrets.delete(key);
-  for (const { key, ...known } of set) secrets.set(key, { ...known, version });
+  for (const { key, ...known } of set) secrets.set(key, { version, ...known });
   return { ...scope, secrets, version };
 }

@@ -88,8 +88,8 @@ function saveImpacts(organization: Organization, save: SecretsChanged): Impact[]
   return workloadsIn(organization, save.database)
     .filter((placed) => keys.some((key) => !overrides(key, placed)))
     .map((placed) => {
-      if (!isRunning(placed)) return { ...placed, kind: 'resolve' };
-      return { ...placed, kind: save.apply === 'manual' || placed.workload.held ? 'hold' : 'release' };
+      if (!isRunning(placed)) return { kind: 'resolve', ...placed };
+      return { kind: save.apply === 'manual' || placed.workload.held ? 'hold' : 'release', ...placed };
     });
 }
 
@@ -105,5 +105,5 @@ function isRunning({ workload }: Placed): boolean {
 }
 
 function all(workloads: readonly Placed[], kind: ImpactKind): Impact[] {
-  return workloads.map((placed) => ({ ...placed, kind }));
+  return workloads.map((placed) => ({ kind, ...placed }));
 }

@@ -98,10 +98,9 @@ function refuseUncovering(after: Layers, unset: readonly string[]): void {
 
 /** So that an event tells on its own what changed from what. */
 function previousSettings({ secrets }: Scope, keys: readonly string[]): Record<string, string> | undefined {
-  const settings = keys.flatMap((key) => {
-    const setting = secrets.get(key)?.setting;
-    return setting === undefined ? [] : [[key, setting]];
-  });
+  const settings = keys
+    .map((key) => [key, secrets.get(key)?.setting])
+    .filter(([, setting]) => setting !== undefined);
   return settings.length === 0 ? undefined : Object.fromEntries(settings);
 }
 

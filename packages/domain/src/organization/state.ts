@@ -93,9 +93,11 @@ export function findWorkload(organization: Organization, address: Address & { da
 
 /** Every workload of the named database, or of them all. */
 export function workloadsIn(organization: Organization, name?: string): Placed[] {
-  const databases =
-    name === undefined ? [...organization.databases.values()] : [findDatabase(organization, name)];
-  return databases.flatMap((database) => database.workloads.map((workload) => ({ database, workload })));
+  const within = (database: Database): Placed[] =>
+    database.workloads.map((workload) => ({ database, workload }));
+  return name === undefined
+    ? [...organization.databases.values()].flatMap(within)
+    : within(findDatabase(organization, name));
 }
 
 export function refOf(organization: Organization, { database, workload }: Placed): WorkloadRef {

@@ -44,7 +44,7 @@ export async function decideRun(
         for (const erasure of decision.erasures ?? []) erasures.push(erasure);
       }
       const version = from.version + drafts.length;
-      const answer = { ...decision.answer, recorded: decision.change !== undefined };
+      const answer = { recorded: decision.change !== undefined, ...decision.answer };
       if (command.idempotency) answers.push(command.idempotency.store(answer, version));
       replies.push((head) => {
         const position = version === from.version ? from.position : head.position - (head.version - version);

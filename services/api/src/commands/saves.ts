@@ -73,13 +73,13 @@ export class Saves {
 
     const dataKey = await this.#keyring.dataKey(organization.id);
     if (!dataKey) throw notFound(address);
-    const stored = change.data.set.flatMap(({ key }) => given.get(key) ?? []);
+    const stored = change.data.set.map(({ key }) => given.get(key)).filter((one) => one !== undefined);
     const waiting = impactsOf(organization, change).filter(({ kind }) => kind === 'hold');
     return {
       change,
       values: stored.map(({ key, value, digest }) => {
         const ref = { scopeId: scope.id, key, version };
-        return { ...ref, digest, ciphertext: encryptValue(dataKey, ref, value) };
+        return { digest, ciphertext: encryptValue(dataKey, ref, value), ...ref };
       }),
       answer: {
         version,
@@ -96,7 +96,7 @@ export class Saves {
   }
 
   #withDigest({ id }: Scope, assignment: Assignment): Assignment & ValueFacts {
-    return { ...assignment, digest: valueDigest(this.#keyring, id, assignment.key, assignment.value) };
+    return { digest: valueDigest(this.#keyring, id, assignment.key, assignment.value), ...assignment };
   }
 
   /** A value can be missing only if the state is out of date, in which case the append refuses the decision. */

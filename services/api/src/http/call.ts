@@ -131,6 +131,6 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     const { actor, tokenId, owner } = this.caller;
     const reason = (this.body as { reason?: string } | null | undefined)?.reason || undefined;
     const provenance = { requestId: this.request.id, reason, tokenId, owner };
-    return { stream, type, subject, actor, data: { ...data, ...provenance } };
+    return { stream, type, subject, actor, data: Object.assign(provenance, data) };
   }
 }
