@@ -71,9 +71,11 @@ const TABLES = [
     stream text collate "C" not null,
     version bigint not null,
     sealed bytea not null,
+    erased_with text collate "C",
     created_at timestamptz not null default now()
   )`,
   sql`create index answers_age on answers (created_at)`,
+  sql`create index answers_erased_with on answers (erased_with) where erased_with is not null`,
 ];
 
 const IMMUTABILITY = [
@@ -168,10 +170,10 @@ const APPEND = [
       end if;
 
       if new_answers is not null then
-        insert into answers (key, request, stream, version, sealed)
-        select key, request, stream, version, decode(sealed, 'base64')
+        insert into answers (key, request, stream, version, sealed, erased_with)
+        select key, request, stream, version, decode(sealed, 'base64'), "erasedWith"
         from json_to_recordset(new_answers)
-          as answer (stream text, key text, request text, version bigint, sealed text)
+          as answer (stream text, key text, request text, version bigint, sealed text, "erasedWith" text)
         where stream = any (accepted);
       end if;
 
@@ -181,6 +183,8 @@ const APPEND = [
           where stream = any (accepted)
         ), data_keys as (
           delete from wrapped_keys where name = any (array(select "scopeId" from doomed where key is null))
+        ), their_answers as (
+          delete from answers where erased_with = any (array(select "scopeId" from doomed where key is null))
         ), whole_scopes as (
           delete from secret_values where scope_id = any (array(select "scopeId" from doomed where key is null))
         )

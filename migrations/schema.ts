@@ -29,6 +29,7 @@ export interface Schema {
     stream: string;
     version: number;
     sealed: Buffer;
+    erased_with: string | null;
     created_at: Date;
   };
 

@@ -151,6 +151,25 @@ test('pages come with a policy that allows no other host and nothing inline', as
 describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () => {
   const visit = useBrowser(outfall);
 
+  test("another tenant's link does not replace a session unasked", async () => {
+    const [own, other] = [await outfall.organization('mine'), await outfall.organization('theirs')];
+    const page = await visit('', { token: await outfall.mint('admin', own) });
+    await page.getByRole('link', { name: 'mine' }).waitFor();
+    const token = await outfall.mint('admin', other);
+    const { path } = await outfall.call('POST', '/v1/console-links', undefined, { token });
+    const follow = async (answer) => {
+      page.removeAllListeners('dialog');
+      const asked = page.waitForEvent('dialog').then((dialog) => dialog[answer]());
+      await page.goto('about:blank');
+      await Promise.all([asked, page.goto(outfall.url + path)]);
+    };
+
+    await follow('dismiss');
+    await page.getByRole('link', { name: 'mine' }).waitFor();
+    await follow('accept');
+    await page.getByRole('link', { name: 'theirs' }).waitFor();
+  });
+
   test('signing in keeps the token out of the page, and signing out ends the session', async () => {
     const org = await outfall.organization();
     const token = await outfall.mint('admin', org);

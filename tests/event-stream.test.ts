@@ -56,6 +56,7 @@ test("live readers get what the history's filters find", async () => {
     'actor=operator&since=1h',
   ];
   const streams = await Promise.all(filters.map((filter) => openStream(outfall, org, `?${filter}`)));
+  const past = await openStream(outfall, org, '?until=1h');
 
   await outfall.save(org, { REGION: 'eu' });
   await outfall.save(`${org}:billing`, { OTEL_TRACES_SAMPLER_ARG__TEMPO: '0.5' });
@@ -67,6 +68,7 @@ test("live readers get what the history's filters find", async () => {
     expect(expected).not.toEqual([]);
     await eventually(() => expect(streams[index].events).toEqual(expected));
   }
+  expect(past.events).toEqual([]);
 });
 
 test("a database's token streams nothing of a sibling", async () => {

@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Secret } from '@outfall/domain';
+import { connectServer } from '@outfall/postgres';
+import { rebuildProjections } from '@outfall/projections';
 import { readTopic, sharedBrokers, withAdmin } from '@outfall/testkit/kafka';
 import { available } from '@outfall/testkit/parts';
 import pg from 'pg';
+import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, Outfall, pathOf, typesOf, useOutfall } from './fixtures/outfall.ts';
 import { rebuild } from './fixtures/rebuild.ts';
@@ -55,6 +59,15 @@ describe('going back', () => {
       code: 'conflict',
       detail: expect.stringContaining('CHANGED, ADDED, REMOVED'),
     });
+  });
+
+  test('saves can be reverted in turn, from the newest back', async () => {
+    const org = await outfall.organization();
+    const saves = [await outfall.save(org, { A: '1' }), await outfall.save(org, { A: '2' })];
+
+    for (const { position } of saves.reverse()) await outfall.post(org, '/revert', { position });
+
+    expect((await outfall.get(org, '/secrets')).items).toEqual([]);
   });
 
   test("a restore obeys today's access rules, and approves nothing", async () => {
@@ -119,6 +132,7 @@ describe('going back', () => {
     expect(await filesHolding(join(outfall.dataDir, 'pods'), 'leaked-value')).toEqual([]);
     expect(await outfall.post(org, '/secrets/API_KEY/erase?dryRun=true')).toMatchObject({ values: 0 });
     expect(await outfall.get('pxt://', '/audit/verify')).toMatchObject({ ok: true });
+    expect(typesOf(await outfall.history(`${org}:orders`))).toContain('secrets.erased');
     expect((await refusal(org, '/restore', { to: leaked.position })).detail).toContain(
       'API_KEY had then has been erased',
     );
@@ -163,6 +177,35 @@ describe.skipIf(!available('postgres'))('on a Postgres server', () => {
     expect(await outfall.restarts(still)).toEqual([1]);
     expect((await outfall.settled()).head).toBe(head);
   }, 120_000);
+
+  test('a rebuild that loses its tables fails, and leaves the live ones alone', async () => {
+    const outfall = await ownOutfall();
+    await outfall.organization('orders');
+    const { db, close } = connectServer(
+      new Secret(outfall.env.OUTFALL_DATABASE_URL),
+      pino({ enabled: false }),
+    );
+    onTestFinished(close);
+    const rebuildAs = (id, progress) => rebuildProjections(db, { id, check: true, progress });
+
+    const overtaken = rebuildAs('first', () => rebuildAs('second', async () => {}));
+
+    await expect(overtaken).rejects.toThrow('outfall_rebuild_first');
+    expect(await rebuild(outfall, { check: true })).toEqual(NO_DIFFERENCES);
+  });
+
+  test('removing a webhook erases the stored answer that holds its secret', async () => {
+    const outfall = await ownOutfall({ groups: [['api']] });
+    await outfall.call('POST', '/v1/orgs', { name: 'acme' });
+    const options = { headers: { 'idempotency-key': 'once' } };
+    const { id } = await outfall.post('pxt://acme', '/webhooks', { url: 'http://127.0.0.1:1' }, options);
+    const stored = async () => (await query(outfall, 'table answers')).rowCount;
+    expect(await stored()).toBe(1);
+
+    await outfall.call('DELETE', `/v1/orgs/acme/webhooks/${id}`);
+
+    expect(await stored()).toBe(0);
+  });
 
   test('verifying the live log catches an edit, a misfiling, a removal, a swap and a truncation', async () => {
     const outfall = await ownOutfall({ groups: [['api']] });

@@ -25,6 +25,8 @@ export interface NewAnswer {
   readonly request: string;
   readonly version: number;
   readonly sealed: string;
+  /** For an answer that holds a secret: the scope whose erasure takes it along. */
+  readonly erasedWith?: string;
 }
 
 /** A scope's values and its data key go or, with `key`, that key's values older than the version `before`. */

@@ -15,9 +15,8 @@ export interface HistoryFilters {
   readonly cause?: number;
 }
 
-/** All but the times, which become a range of positions. */
 export function matching(filters: HistoryFilters): RawBuilder<boolean> {
-  const { database, key, backend, actor, type, positions, cause } = filters;
+  const { database, key, backend, actor, type, since, until, positions, cause } = filters;
   const conditions = [
     database && sql`split_part(split_part(subject, ':', 3), '/', 1) = ${database}`,
     key && namesKey([canonicalKey(key)]),
@@ -25,6 +24,8 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
       sql`(${namesKey(keysOfBackend(backend))} or ${backend === DEFAULT_BACKEND} and type = 'outfall.project.updated.v1')`,
     actor && sql`actor = any (${actorsNamed(actor)}::text[])`,
     type && sql`type = any (${type}::text[])`,
+    since && sql`time >= ${since}`,
+    until && sql`time <= ${until}`,
     positions && sql`position = any (${positions}::bigint[])`,
     cause && sql`effect_key is not null and (data -> 'causes')::jsonb @> ${`[${cause}]`}::jsonb`,
   ];

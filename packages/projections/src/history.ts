@@ -108,6 +108,9 @@ function reached(databaseId: string): RawBuilder<boolean> {
           order by position desc limit 1
         ) is null
       )
-      else type in ('outfall.plan.changed.v1', 'outfall.rollout.requested.v1', 'outfall.organization.deleted.v1')
+      else type in (
+        'outfall.secrets.erased.v1', 'outfall.plan.changed.v1', 'outfall.rollout.requested.v1',
+        'outfall.organization.deleted.v1'
+      )
     end`;
 }

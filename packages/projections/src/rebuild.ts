@@ -7,7 +7,7 @@ import { foldKeyVersions } from './key-versions.ts';
 import { foldRolloutControls, lockAdmission } from './rollouts.ts';
 import { readStatuses } from './workloads.ts';
 
-const SCHEMA = 'outfall_rebuild';
+const SCHEMA_PREFIX = 'outfall_rebuild_';
 
 /** Each projection's table, and the columns that identify a row. */
 const KEYS = { key_versions: 'scope_id, key, position', workloads: 'id', rollouts: 'id' } as const;
@@ -17,6 +17,8 @@ type Table = keyof typeof KEYS;
 export type Differences = Record<Table, number>;
 
 export interface Rebuilding {
+  /** Lowercase letters and digits. It keeps this rebuild's tables apart from those of one that was given up on. */
+  readonly id: string;
   /** Compare, and change nothing. */
   readonly check: boolean;
   /** Called after each page. Throwing ends the rebuild, and leaves the live projections as they were. */
@@ -27,18 +29,19 @@ export interface Rebuilding {
  * Folds the whole log into fresh tables beside the live ones, with the same folds, and appends nothing. The switch
  * copies over only the rows that differ, so readers never wait, and writers wait only for the last few events.
  */
-export async function rebuildProjections(db: Db, { check, progress }: Rebuilding): Promise<Differences> {
-  await dropFresh(db);
-  await sql`create schema ${sql.id(SCHEMA)}`.execute(db);
+export async function rebuildProjections(db: Db, { id, check, progress }: Rebuilding): Promise<Differences> {
+  const schema = SCHEMA_PREFIX + id;
+  await dropSchemas(db, SCHEMA_PREFIX);
+  await sql`create schema ${sql.id(schema)}`.execute(db);
   try {
     for (const table of Object.keys(KEYS)) {
-      await sql`create table ${sql.id(SCHEMA, table)} (like ${sql.id(table)} including all)`.execute(db);
+      await sql`create table ${sql.id(schema, table)} (like ${sql.id(table)} including all)`.execute(db);
     }
     let position = 0;
     const catchUp = async (): Promise<void> => {
       for (let from = -Infinity; position - from >= PAGE_EVENTS; await progress(position)) {
         from = position;
-        position = await db.transaction().execute((trx) => foldPage(trx, from));
+        position = await db.transaction().execute((trx) => foldPage(trx, schema, from));
       }
     };
 
@@ -49,7 +52,7 @@ export async function rebuildProjections(db: Db, { check, progress }: Rebuilding
         select max(events.position) from checkpoints join events using (stream, version)
         where consumer = 'projector' and stream = (select stream from events where position = differing.position)
       ), 0)`;
-      return reconcile(trx, 'key_versions', check, due);
+      return reconcile(trx, schema, 'key_versions', check, due);
     });
 
     await catchUp();
@@ -57,19 +60,23 @@ export async function rebuildProjections(db: Db, { check, progress }: Rebuilding
       // Every effect is appended under a lock on its workload's row, so from here on the log gets no more.
       await lockAdmission(trx);
       await sql`lock table workloads, rollouts in exclusive mode`.execute(trx);
-      for (let from = -1; from < position; position = await foldPage(trx, from)) from = position;
-      const workloads = await reconcile(trx, 'workloads', check, sql`status is not null`);
-      const rollouts = await reconcile(trx, 'rollouts', check, sql`true`);
+      for (let from = -1; from < position; position = await foldPage(trx, schema, from)) from = position;
+      const workloads = await reconcile(trx, schema, 'workloads', check, sql`status is not null`);
+      const rollouts = await reconcile(trx, schema, 'rollouts', check, sql`true`);
       if (!check) await trx.deleteFrom('snapshots').execute();
       return { key_versions, workloads, rollouts };
     });
   } finally {
-    await dropFresh(db);
+    await dropSchemas(db, schema);
   }
 }
 
 /** The folds name their tables without a schema, so the search path sends them to the fresh ones. */
-async function foldPage(trx: Db, after: number): Promise<number> {
+async function foldPage(trx: Db, schema: string, after: number): Promise<number> {
+  // A search path skips a schema that is gone, and the folds would then write to the live tables.
+  await sql`lock table ${sql.join(Object.keys(KEYS).map((table) => sql.id(schema, table)))} in access share mode`.execute(
+    trx,
+  );
   const events = await readLog(trx, after);
   const changes = events.filter((event) => !isEffect(event)) as ChangeEvent[];
   const effects: EffectEvent[] = events.filter(isEffect);
@@ -77,7 +84,7 @@ async function foldPage(trx: Db, after: number): Promise<number> {
   const { rows } = await sql<{ path: string }>`select current_setting('search_path') as path`.execute(trx);
   const usePath = (path?: string): Promise<unknown> =>
     sql`select set_config('search_path', ${path}, true)`.execute(trx);
-  await usePath(`${SCHEMA}, ${rows[0]?.path}`);
+  await usePath(`${schema}, ${rows[0]?.path}`);
   await foldKeyVersions(trx, changes);
   await foldEffects(
     trx,
@@ -92,11 +99,12 @@ async function foldPage(trx: Db, after: number): Promise<number> {
 /** Counts the rows that differ and meet `counted`, and unless `check` makes the live ones equal the fresh. */
 async function reconcile(
   trx: Db,
+  schema: string,
   table: Table,
   check: boolean,
   counted: RawBuilder<unknown>,
 ): Promise<number> {
-  const [live, fresh, key] = [sql.id(table), sql.id(SCHEMA, table), sql.raw(KEYS[table])];
+  const [live, fresh, key] = [sql.id(table), sql.id(schema, table), sql.raw(KEYS[table])];
   const status = table === 'workloads' ? sql`, coalesce(live.status, fresh.status) as status` : sql``;
   await sql`
     create temporary table differences on commit drop as
@@ -116,6 +124,9 @@ async function reconcile(
   return rows[0]?.count ?? 0;
 }
 
-async function dropFresh(db: Db): Promise<void> {
-  await sql`drop schema if exists ${sql.id(SCHEMA)} cascade`.execute(db);
+async function dropSchemas(db: Db, prefix: string): Promise<void> {
+  const { rows } = await sql<{ name: string }>`
+    select nspname as name from pg_namespace where starts_with(nspname, ${prefix})
+  `.execute(db);
+  for (const { name } of rows) await sql`drop schema if exists ${sql.id(name)} cascade`.execute(db);
 }

@@ -49,6 +49,13 @@ async function redeemLink(): Promise<Error | undefined> {
   const link = linkCode();
   if (!link) return undefined;
   history.replaceState(null, '', location.pathname + location.search);
+  // Anyone can make a link, so none may move a signed-in user to another tenant's scope unasked.
+  const present = await client.me().catch(() => undefined);
+  if (present) {
+    if (!confirm(`You are signed in as ${present.actor}. Switch to the token that made this link?`))
+      return undefined;
+    await client.signOut();
+  }
   return client.signIn({ link }).then(
     () => undefined,
     (error: Error) => error,

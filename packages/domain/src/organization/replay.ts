@@ -9,16 +9,19 @@ export interface Undoing {
   readonly unset: readonly string[];
 }
 
-/** `version` is that of the save to take back, and `before` holds the scope's keys just before it. */
+/** `stands` tells whether an entry has the value that the save gave its key. `before` is the scope just before it. */
 export function undoSave(
   scope: Scope,
   { set, unset }: Change<'outfall.secrets.changed.v1'>['data'],
-  version: number,
+  stands: (key: string, entry: Entry) => boolean,
   before: ReadonlyMap<string, Entry>,
 ): Undoing {
   const keys = set.map(({ key }) => key);
   const changedAgain = [
-    ...keys.filter((key) => scope.secrets.get(key)?.version !== version),
+    ...keys.filter((key) => {
+      const entry = scope.secrets.get(key);
+      return !entry || !stands(key, entry);
+    }),
     ...unset.filter((key) => scope.secrets.has(key)),
   ];
   if (changedAgain.length > 0) {

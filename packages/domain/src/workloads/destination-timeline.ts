@@ -45,7 +45,7 @@ export class DestinationTimeline {
       for (const key of this.#attempted.map(keyOf))
         if (!this.#open.get(key)?.confirmed) this.#open.delete(key);
     } else if (atStage(event, 'completed')) {
-      this.#lastGood = this.#attempted;
+      if (event.data.revision !== undefined) this.#lastGood = this.#attempted;
       this.#begin(event.time, true);
       const kept = new Set(this.#attempted.map(keyOf));
       const ended = this.open().filter((destination) => !kept.has(keyOf(destination)));

@@ -1,5 +1,5 @@
 import type { Change, Draft, State } from '@outfall/domain';
-import type { NewValue, Run } from '@outfall/event-store';
+import type { NewAnswer, NewValue, Run } from '@outfall/event-store';
 import type { Idempotency } from './answers.ts';
 
 export interface Decision<Answer> {
@@ -8,6 +8,7 @@ export interface Decision<Answer> {
   readonly values?: readonly NewValue[];
   readonly erasures?: Run['erasures'];
   readonly answer: Answer;
+  readonly answerErasedWith?: NewAnswer['erasedWith'];
   /** Told the state that the change leads to, before it is committed. */
   evolved?(state: State): void;
 }

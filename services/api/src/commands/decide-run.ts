@@ -45,7 +45,8 @@ export async function decideRun(
       }
       const version = from.version + drafts.length;
       const answer = { recorded: decision.change !== undefined, ...decision.answer };
-      if (command.idempotency) answers.push(command.idempotency.store(answer, version));
+      const stored = command.idempotency?.store(answer, version);
+      if (stored) answers.push({ erasedWith: decision.answerErasedWith, ...stored });
       replies.push((head) => {
         const position = version === from.version ? from.position : head.position - (head.version - version);
         resolve({ position, ...answer });

@@ -68,6 +68,7 @@ export class Rebuilds implements Service {
     let reportAt = 0;
     try {
       const differences = await rebuildProjections(this.#host.db, {
+        id: rebuild.id,
         check: rebuild.check,
         progress: async (position) => {
           if (this.#stopping) throw new Error('The server was stopped. Start the rebuild again.');

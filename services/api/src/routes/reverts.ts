@@ -12,7 +12,7 @@ import {
   undoAll,
   undoSave,
 } from '@outfall/domain';
-import { readValues, valueId } from '@outfall/keyring';
+import { readValueFacts, readValues, type ValueRef, valueId } from '@outfall/keyring';
 import { readHistory, readLayersAsOf } from '@outfall/projections';
 import { route, SCOPES } from '../http/route.ts';
 import { type SaveCall, save } from '../save.ts';
@@ -49,11 +49,12 @@ export const revertRoutes = [
       if (event.data.databaseId !== scope.databaseId) {
         throw new Refusal('invalid', `Event ${position} is a save to ${event.subject}. Revert it there.`);
       }
+      const stands = await comparedWith(call, event.streamversion, event.data.set);
       return goBack(
         call,
         position - 1,
         () => ({ reverts: position }),
-        (now, then) => undoSave(now, event.data, event.streamversion, then),
+        (now, then) => undoSave(now, event.data, stands, then),
       );
     },
   }),
@@ -67,6 +68,26 @@ export const revertRoutes = [
     handle: (call) => goBack(call, call.body.to, (restores) => ({ restores }), undoAll),
   }),
 ];
+
+/** By value and not by version, or a save could never be reverted after the one that followed it was. */
+async function comparedWith(
+  call: SaveCall,
+  version: number,
+  set: readonly { key: string }[],
+): Promise<(key: string, entry: Entry) => boolean> {
+  const { organization, database: scope = organization } = findScope((await call.read()).state, call.address);
+  const refOf = (key: string, at = version): ValueRef => ({ scopeId: scope.id, key, version: at });
+  const facts = await readValueFacts(
+    call.api.db,
+    set.flatMap(({ key }) => [refOf(key), refOf(key, scope.secrets.get(key)?.version)]),
+  );
+  return (key, entry) => {
+    const [saved, present] = [refOf(key), refOf(key, entry.version)].map(
+      (ref) => facts.get(valueId(ref))?.digest,
+    );
+    return saved !== undefined && saved === present;
+  };
+}
 
 /** The old values are saved as if the caller had typed them, so today's limits and access rules hold. */
 async function goBack(

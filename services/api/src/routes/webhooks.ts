@@ -62,6 +62,7 @@ const routes = [
           change,
           values,
           answer: { id, scope: change.subject, origin, filters, secret: secret.reveal() },
+          answerErasedWith: id,
         };
       });
     },
