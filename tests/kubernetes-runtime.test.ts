@@ -93,6 +93,8 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
     return { ...intent, pods };
   }
 
+  const removed = (workload) =>
+    eventually(async () => expect(await runtime.remove(workload)).toBeUndefined());
   const newestEnv = (object) => cluster.podsEver(object).at(-1).env;
   const templateOf = async (object) => (await cluster.admin.get(object)).spec.template;
   const patchPod = (object, spec) => cluster.admin.patch(object, { spec: { template: { spec } } });
@@ -421,12 +423,57 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
     const { workload, object } = await placed();
     const original = await templateOf(object);
     await roll(workload, 1, { A: 'a' });
-    await runtime.remove(workload);
-    await runtime.remove(workload);
+    await removed(workload);
+    expect(await runtime.remove(workload)).toBeUndefined();
+    expect((await cluster.admin.get(object)).metadata.labels).not.toHaveProperty(['outfall.dev/workload']);
     expect(await revisionsOf(workload)).toEqual([]);
 
     await launch(workload, 2, { A: 'late' });
     expect(await templateOf(object)).toEqual(original);
+  });
+
+  test("removal replaces a StatefulSet's broken pod", async () => {
+    const { workload, object } = await placed('StatefulSet');
+    await launch(workload, 1, { CRASH: '1' });
+    await reaches(workload, { detail: expect.stringContaining('CrashLoopBackOff') });
+    await removed(workload);
+    await eventually(() => expect(cluster.pods(object).map(({ env }) => env)).toEqual([{}]));
+  });
+
+  test('removal keeps the Secret while the pod that runs on it is being replaced', async () => {
+    const { workload, object } = await placed();
+    const { revision } = await roll(workload, 1, { A: 'a' });
+    let release = () => {};
+    const gate = new Promise((resolve) => {
+      release = resolve;
+    });
+    cluster.kubelet.comesUp = () => gate;
+    await eventually(async () =>
+      expect(await runtime.remove(workload)).toMatchObject({
+        phase: 'progressing',
+        detail: expect.stringContaining('1 not ready'),
+        pods: [{ revision }],
+      }),
+    );
+    expect(await revisionsOf(workload)).toEqual([revision]);
+
+    release(true);
+    await removed(workload);
+    expect([await revisionsOf(workload), newestEnv(object)]).toEqual([[], {}]);
+  });
+
+  test.for(KINDS)('a detached %s keeps the pod that was never replaced', async (kind) => {
+    const { workload, object } = await placed(kind, { spec: { replicas: 2 } });
+    const original = await templateOf(object);
+    await launch(workload, 1, { CRASH: '1' });
+    await reaches(workload, { detail: expect.stringContaining('CrashLoopBackOff') });
+
+    const intent = { attempt: 2, state: 'detached' };
+    await runtime.detach(workload, intent);
+    await reaches(workload, { intent, phase: 'done', pods: [] });
+    await launch(workload, 1, { CRASH: '1' });
+    expect(await templateOf(object)).toEqual(original);
+    expect(cluster.podsEver(object)[0].isGone).toBeUndefined();
   });
 
   test('a namesake takes over, and the earlier workload touches nothing of it', async () => {
@@ -436,7 +483,7 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
     const { revision } = await roll(namesake, 1, { NEW: 'new' });
 
     await launch(earlier, 10, { OLD: 'older' });
-    await runtime.remove(earlier);
+    await removed(earlier);
     expect(newestEnv(object)).toEqual({ NEW: 'new' });
     expect((await templateOf(object)).metadata.annotations[REVISION]).toBe(revision);
     expect([await revisionsOf(earlier), await revisionsOf(namesake)]).toEqual([[], [revision]]);

@@ -197,6 +197,58 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
     await settled();
     expect((await outfall.workload(db)).detail).toContain('the log does not hold');
     expect((await read()).spec.template).toEqual(spec.template);
+
+    // The log's newest attempt now has the number of one that did something else.
+    const reused = receipt.replace('"attempt":99', '"attempt":4');
+    await cluster.admin.patch(object, { metadata: { annotations: { 'outfall.dev/receipt': reused } } });
+    await eventually(() => expect(cluster.pods(object).map(({ env }) => env.KEY)).toEqual(['new']));
+  });
+
+  test('an erased value is in no Secret, whether its workload runs or is stopped', async () => {
+    const { uri, objects } = await tenant('erasing', ['stopped-set', 'stopped', 'running']);
+    const secrets = () => cluster.secrets('erasing');
+    const holders = async () =>
+      (await secrets()).filter(({ data }) =>
+        Object.values(data).some((text) => atob(text).includes('leaked')),
+      );
+    await outfall.save(uri, { KEY: 'leaked' });
+    await settled();
+    expect(await holders()).toHaveLength(3);
+
+    const { pod } = cluster.pods(objects[1]).at(-1);
+    await cluster.admin.patch(pod, { metadata: { finalizers: ['example.com/slow'] } });
+    for (const db of ['stopped-set', 'stopped']) await outfall.post(`${uri}:${db}`, '/stop');
+    await outfall.save(uri, { KEY: 'new' });
+    await settled();
+    await expect(outfall.post(uri, '/secrets/KEY/erase', {})).rejects.toThrow('Restart them first');
+    await cluster.admin.patch(pod, { metadata: { finalizers: null } });
+    await eventually(() => outfall.post(uri, '/secrets/KEY/erase', {}));
+
+    await eventually(async () => expect(await holders()).toEqual([]));
+    const templates = await Promise.all(
+      objects.map(async (object) => (await cluster.admin.get(object)).spec.template),
+    );
+    expect(new Set(JSON.stringify(templates).match(/outfall-\w+-[0-9a-f]{16}/g))).toEqual(
+      new Set((await secrets()).map(({ metadata }) => metadata.name)),
+    );
+    await outfall.post(`${uri}:stopped-set`, '/start');
+    await eventually(() => expect(cluster.pods(objects[0]).map(({ env }) => env?.KEY)).toEqual(['new']));
+  });
+
+  test('a removal that replaces no pod is deferred, and its Secret goes with the pod', async () => {
+    const { uri, objects } = await tenant('leaving', ['orders']);
+    const [object] = objects;
+    const removals = async () => typesOf(await outfall.history(uri)).filter((type) => /removal/.test(type));
+    await cluster.admin.patch(object, {
+      spec: { updateStrategy: { type: 'OnDelete', rollingUpdate: null } },
+    });
+    await outfall.call('DELETE', '/v1/orgs/leaving/dbs/orders');
+    await eventually(async () => expect(await removals()).toEqual(['removal.sent', 'removal.deferred']));
+    expect(await cluster.secrets('leaving')).toHaveLength(1);
+
+    await cluster.admin.delete(cluster.pods(object)[0].pod);
+    await eventually(async () => expect(await removals()).toContain('removal.completed'));
+    expect(await cluster.secrets('leaving')).toEqual([]);
   });
 
   test(
@@ -289,6 +341,39 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
         );
       }),
     );
+  });
+
+  test("a first start that fails gives the platform's pod back, and a later one works", async () => {
+    await stopWorkers();
+    await startWorker({ OUTFALL_RESTART_DEADLINE_MS: '1500' });
+    await cluster.namespace('first');
+    const object = await cluster.run(controller('StatefulSet', 'first', 'first:orders'));
+    const { template } = (await cluster.admin.get(object)).spec;
+    const { uri } = await outfall.call('POST', '/v1/orgs', { name: 'first' });
+    const db = `${uri}:orders`;
+    await outfall.save(uri, { CRASH: '1' });
+    await outfall.post(uri, '/dbs', { name: 'orders' });
+
+    // On a busy machine the rollback can miss the same short deadline, and complete after it.
+    await eventually(async () =>
+      expect(
+        typesOf(await outfall.history(db)).filter((type) => /^start|^rollback.(sent|completed)/.test(type)),
+      ).toEqual(['start.sent', 'start.failed', 'rollback.sent', 'rollback.completed']),
+    );
+    expect(await cluster.admin.get(object)).toMatchObject({ status: { readyReplicas: 1 } });
+    expect((await cluster.admin.get(object)).spec.template).toEqual(template);
+    expect(await outfall.workload(db)).toMatchObject({
+      revision: null,
+      pending: true,
+      failure: expect.stringContaining('not ready'),
+    });
+
+    await stopWorkers();
+    await startWorker();
+    await outfall.save(uri, { KEY: 'k', CRASH: null });
+    await eventually(async () => expect(await outfall.workload(db)).toMatchObject({ pending: false }));
+    expect((await outfall.workload(db)).failure).toBeUndefined();
+    expect(cluster.pods(object).map(({ env }) => env.KEY)).toEqual(['k']);
   });
 
   test(

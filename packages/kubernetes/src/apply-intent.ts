@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadRef } from '@outfall/domain';
-import type { Intent } from '@outfall/runtime';
 import { retryingConflicts } from './api/conflicts.ts';
 import { type Controller, type Patch, patchController, titleOf } from './api/controllers.ts';
 import { hasStatus } from './api/kubernetes-error.ts';
@@ -8,10 +7,10 @@ import type { Context } from './context.ts';
 import { type ControllerView, choose, viewOf } from './controller-view.ts';
 import { MAX_REPAIRS } from './drift.ts';
 import { addressOf } from './names.ts';
-import { launchPatch, stopPatch, sweepPatch } from './patches.ts';
+import { detachPatch, launchPatch, stopPatch, sweepPatch } from './patches.ts';
 import { readPlatformVariables } from './platform-variables.ts';
 import type { Progress } from './progress.ts';
-import type { Receipt } from './receipt.ts';
+import type { HeldIntent, Receipt } from './receipt.ts';
 import { readAdditions } from './revision-secrets.ts';
 import { applicationOf } from './template.ts';
 
@@ -19,7 +18,7 @@ import { applicationOf } from './template.ts';
 const REFUSALS = [400, 403, 413, 422];
 
 /** Writes only if the controller is still as it was read, so a read that lags costs no more than a retry. */
-export function applyIntent(context: Context, workload: WorkloadRef, intent: Intent): Promise<void> {
+export function applyIntent(context: Context, workload: WorkloadRef, intent: HeldIntent): Promise<void> {
   const { fleet, ledger, setbacks } = context;
   return retryingConflicts(async (isFirst) => {
     const controllers = await fleet.read(workload, { mayLag: isFirst });
@@ -44,7 +43,7 @@ export function applyIntent(context: Context, workload: WorkloadRef, intent: Int
 function nextReceipt(
   { ledger }: Context,
   workload: WorkloadRef,
-  intent: Intent,
+  intent: HeldIntent,
   view: ControllerView,
 ): Receipt | undefined {
   const atMs = Date.now();
@@ -87,6 +86,7 @@ async function patchFor(
   receipt: Receipt,
 ): Promise<Patch | Progress> {
   const { intent } = receipt;
+  if (intent?.state === 'detached') return detachPatch(controller, receipt);
   const application = applicationOf(controller);
   if (intent?.state !== 'running' || !application) return stopPatch(controller, receipt);
 

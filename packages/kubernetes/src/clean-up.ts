@@ -4,40 +4,52 @@ import { retryingConflicts } from './api/conflicts.ts';
 import { listEveryKind, patchController } from './api/controllers.ts';
 import { ignoring } from './api/kubernetes-error.ts';
 import { ifNamespaceExists } from './api/namespaces.ts';
-import { addressOf, markedFor, secretName } from './names.ts';
-import { removalPatch } from './patches.ts';
+import { markedFor, secretName } from './names.ts';
+import { releasePatch } from './patches.ts';
 import { listPods } from './pods.ts';
+import { receiptOn } from './receipt.ts';
 import { secretsNeededBy, templateOf } from './template.ts';
 
+/** Answers with the Secrets that it had to spare, because a pod or a template needs them. */
 export async function pruneRevisions(
   cluster: Cluster,
   workload: WorkloadRef,
   keep: readonly string[],
-): Promise<void> {
+  { mayLag = true } = {},
+): Promise<string[]> {
   const kept = new Set(keep.map((revision) => secretName(workload, revision)));
   const stored = await ifNamespaceExists(cluster, workload.namespace, () =>
-    listSecrets(cluster, workload, MAY_LAG),
+    listSecrets(cluster, workload, mayLag ? MAY_LAG : {}),
   );
   const unkept = (stored ?? []).filter((name) => !kept.has(name));
-  if (unkept.length === 0) return;
+  if (unkept.length === 0) return [];
+  await releaseFromStopped(cluster, workload, unkept);
   const needed = await neededSecrets(cluster, workload);
   await deleteSecrets(
     cluster,
     workload,
     unkept.filter((name) => !needed.has(name)),
   );
+  return unkept.filter((name) => needed.has(name));
 }
 
-/** Goes by the workload's id, so it finds a controller that has lost its labels, and none that a namesake has. */
-export async function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise<void> {
-  const receipt = { workload: workload.id, address: addressOf(workload), atMs: Date.now() };
-  await ifNamespaceExists(cluster, workload.namespace, async () => {
-    await retryingConflicts(async () => {
-      for (const controller of await listEveryKind(cluster, markedFor(workload))) {
-        await patchController(cluster, controller, removalPatch(controller, receipt));
+/**
+ * A stopped workload's template would hold on to a Secret whose value was erased. The stop itself leaves the
+ * template, because a StatefulSet starts the pods below its partition with the one that it was stopped with.
+ */
+function releaseFromStopped(
+  cluster: Cluster,
+  workload: WorkloadRef,
+  unkept: readonly string[],
+): Promise<void> {
+  return retryingConflicts(async () => {
+    for (const controller of await listEveryKind(cluster, markedFor(workload))) {
+      const receipt = receiptOn(controller);
+      if (receipt?.workload !== workload.id || receipt.intent?.state !== 'stopped') continue;
+      if (secretsNeededBy(templateOf(controller).spec).some((name) => unkept.includes(name))) {
+        await patchController(cluster, controller, releasePatch(controller, receipt));
       }
-    });
-    await deleteSecrets(cluster, workload, await listSecrets(cluster, workload));
+    }
   });
 }
 
@@ -58,7 +70,7 @@ async function neededSecrets(cluster: Cluster, workload: WorkloadRef): Promise<R
 async function listSecrets(
   { core, call }: Cluster,
   workload: WorkloadRef,
-  freshness = {},
+  freshness: object,
 ): Promise<string[]> {
   const { items } = await call(
     `list the Secrets in ${workload.namespace}`,

@@ -3,7 +3,7 @@ import { type Controller, titleOf } from './api/controllers.ts';
 import { addressOf, CONTAINER_ANNOTATION } from './names.ts';
 import { type Progress, progressOf } from './progress.ts';
 import { type Receipt, receiptOn } from './receipt.ts';
-import { applicationOf, digestOfOurs, digestOfTheirs, templateOf } from './template.ts';
+import { applicationOf, digestOfOurs, digestOfTheirs, namesRevision, templateOf } from './template.ts';
 
 /** All that is kept in memory of a controller. */
 export interface ControllerView {
@@ -22,10 +22,11 @@ export interface ControllerView {
 }
 
 export function viewOf(controller: Controller): ControllerView {
-  const { kind, metadata, spec, status } = controller;
+  const { kind, metadata, status } = controller;
   const receipt = receiptOn(controller);
   const application = applicationOf(controller);
   const isRunning = receipt?.intent?.state === 'running';
+  const isStopped = receipt?.intent?.state === 'stopped';
   return {
     uid: metadata?.uid ?? '',
     title: titleOf(controller),
@@ -33,10 +34,17 @@ export function viewOf(controller: Controller): ControllerView {
     hasApplication: application !== undefined,
     receipt,
     progress: receipt && progressOf(controller, receipt),
-    hasDrifted: isRunning ? receipt.ours !== digestOfOurs(templateOf(controller)) : spec?.replicas !== 0,
+    hasDrifted: receipt !== undefined && isUndone(controller, receipt),
     needsRefit: isRunning && application !== undefined && receipt.theirs !== digestOfTheirs(application),
-    mayBeStuck: kind === 'StatefulSet' && isRunning && (status?.readyReplicas ?? 0) < (status?.replicas ?? 0),
+    mayBeStuck:
+      kind === 'StatefulSet' && !isStopped && (status?.readyReplicas ?? 0) < (status?.replicas ?? 0),
   };
+}
+
+function isUndone(controller: Controller, { intent, ours }: Receipt): boolean {
+  if (intent?.state === 'stopped') return controller.spec?.replicas !== 0;
+  const template = templateOf(controller);
+  return intent?.state === 'running' ? ours !== digestOfOurs(template) : namesRevision(template);
 }
 
 export type Choice =

@@ -2,12 +2,13 @@ import { STANDARD_PORTS } from '@outfall/domain';
 import type { DeliveryReader, Runtime } from '@outfall/runtime';
 import type { Cluster } from './api/cluster.ts';
 import { applyIntent } from './apply-intent.ts';
-import { pruneRevisions, removeWorkload } from './clean-up.ts';
+import { pruneRevisions } from './clean-up.ts';
 import type { Context } from './context.ts';
 import { DriftLedger } from './drift.ts';
 import { Fleet } from './fleet.ts';
 import { observeWorkload } from './observe-workload.ts';
 import { readPodDeliveries } from './pod-deliveries.ts';
+import { removeWorkload } from './remove-workload.ts';
 import { publishRevision, readAdditions } from './revision-secrets.ts';
 
 /** Adds a collector and its revision to the platform's Deployments and StatefulSets. Only `observe` needs `start`. */
@@ -26,13 +27,18 @@ export function kubernetesRuntime(cluster: Cluster): Runtime & DeliveryReader {
     publish: (workload, revision) => publishRevision(cluster, workload, revision),
     has: async (workload, revision) => (await readAdditions(cluster, workload, revision)) !== undefined,
     apply: (workload, intent) => applyIntent(context, workload, intent),
+    detach: (workload, detachment) => applyIntent(context, workload, detachment),
     observe: (workload) => observeWorkload(context, workload),
-    prune: (workload, keep) => pruneRevisions(cluster, workload, keep),
+    async prune(workload, keep) {
+      await pruneRevisions(cluster, workload, keep);
+    },
     async remove(workload) {
-      await removeWorkload(cluster, workload);
+      const unfinished = await removeWorkload(cluster, workload);
+      if (unfinished) return unfinished;
       fleet.forget(workload);
       ledger.forget(workload.id);
       setbacks.delete(workload.id);
+      return undefined;
     },
     deliveries: (workload) => readPodDeliveries(cluster, workload),
     notice: () => fleet.trouble(),

@@ -1,11 +1,13 @@
 import type { WorkloadRef } from '@outfall/domain';
-import type { Intent, Observation } from '@outfall/runtime';
+import type { Observation } from '@outfall/runtime';
 import { KubernetesError } from './api/kubernetes-error.ts';
 import type { Context } from './context.ts';
 import { type ControllerView, choose } from './controller-view.ts';
 import { MAX_REPAIRS } from './drift.ts';
+import { labelledAs } from './names.ts';
 import type { PodView } from './pods.ts';
 import type { Progress } from './progress.ts';
+import type { HeldIntent } from './receipt.ts';
 import { readAdditions } from './revision-secrets.ts';
 import { replaceStuckPod } from './stuck-pod.ts';
 
@@ -64,7 +66,7 @@ async function advance(
   { cluster, fleet }: Context,
   workload: WorkloadRef,
   view: ControllerView,
-  intent: Intent,
+  intent: HeldIntent,
   pods: readonly PodView[],
 ): Promise<Progress | undefined> {
   // What is in memory may be behind, so it must not run into the deadline.
@@ -72,12 +74,15 @@ async function advance(
   if (trouble) return { phase: 'waiting', detail: trouble };
   if (intent.state === 'stopped') return view.progress;
 
-  const starting = pods.filter(
-    ({ ready, revision, request }) => !ready && revision === intent.revision && request === intent.request,
-  );
-  const mayLackSecret = starting.some(({ isPending }) => isPending);
-  if (mayLackSecret && !(await readAdditions(cluster, workload, intent.revision))) return undefined;
-  if (view.mayBeStuck && starting.length === 0) await replaceStuckPod(cluster, workload, view.uid);
+  if (intent.state === 'running') {
+    const starting = pods.filter(
+      ({ ready, revision, request }) => !ready && revision === intent.revision && request === intent.request,
+    );
+    const mayLackSecret = starting.some(({ isPending }) => isPending);
+    if (mayLackSecret && !(await readAdditions(cluster, workload, intent.revision))) return undefined;
+    if (starting.length > 0) return view.progress;
+  }
+  if (view.mayBeStuck) await replaceStuckPod(cluster, labelledAs(workload), view.uid);
   return view.progress;
 }
 

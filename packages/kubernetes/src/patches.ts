@@ -55,15 +55,46 @@ export function stopPatch(controller: Controller, receipt: Receipt): Patch {
   return { strategy: 'merge', metadata: { annotations }, spec: { replicas: 0 } };
 }
 
-/** Takes away all that Outfall added. A stopped workload stays at zero. */
+/** Frees a stopped workload's Secret. A pod that someone starts meanwhile is still labelled, and so is seen. */
+export function releasePatch(controller: Controller, receipt: Receipt): Patch {
+  return strippingPatch(controller, receipt, { podLabel: receipt.workload });
+}
+
+/** Back to the platform's own template, so a pod that was never replaced is up to date again. */
+export function detachPatch(controller: Controller, receipt: Receipt): Patch {
+  const replicas = controller.spec?.replicas === 0 ? remembered(controller, receipt) : undefined;
+  return strippingPatch(controller, receipt, { replicas });
+}
+
+/** A stopped workload stays at zero. The controller keeps its label, to be found until its pods are replaced. */
 export function removalPatch(controller: Controller, receipt: Receipt): Patch {
-  const labels = { [WORKLOAD_LABEL]: null };
+  return strippingPatch(controller, receipt, {});
+}
+
+export const UNMARK_PATCH: Patch = {
+  strategy: 'merge',
+  metadata: { labels: { [WORKLOAD_LABEL]: null } },
+  spec: {},
+};
+
+function strippingPatch(
+  controller: Controller,
+  receipt: Receipt,
+  { replicas, podLabel }: { readonly replicas?: number; readonly podLabel?: string },
+): Patch {
   const sidecar = [{ name: SIDECAR, ...DELETE }];
   const template = {
-    metadata: { labels, annotations: { [REVISION_ANNOTATION]: null, [REQUEST_ANNOTATION]: null } },
+    metadata: {
+      labels: { [WORKLOAD_LABEL]: podLabel ?? null },
+      annotations: { [REVISION_ANNOTATION]: null, [REQUEST_ANNOTATION]: null },
+    },
     spec: { initContainers: sidecar, volumes: sidecar, containers: withoutVariables(controller, () => true) },
   };
-  return { strategy: 'merge', metadata: { labels, annotations: asAnnotation(receipt) }, spec: { template } };
+  return {
+    strategy: 'merge',
+    metadata: { labels: { [WORKLOAD_LABEL]: receipt.workload }, annotations: asAnnotation(receipt) },
+    spec: { replicas, template },
+  };
 }
 
 /**

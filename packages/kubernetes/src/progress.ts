@@ -9,9 +9,9 @@ const DONE: Progress = { phase: 'done' };
 
 /** How far Kubernetes has got with the intent on a controller's receipt. */
 export function progressOf(controller: Controller, receipt: Receipt): Progress {
-  const { metadata, spec, status } = controller;
+  const { spec, status } = controller;
   const title = titleOf(controller);
-  if ((status?.observedGeneration ?? 0) < (metadata?.generation ?? 0)) {
+  if (!isTakenUp(controller)) {
     return { phase: 'progressing', detail: `Kubernetes has yet to take up the change to ${title}.` };
   }
   if (receipt.intent?.state === 'stopped') {
@@ -28,6 +28,10 @@ export function progressOf(controller: Controller, receipt: Receipt): Progress {
       : ofStatefulSet(controller, title, wanted);
   const counts = `${updated} of ${wanted} pods updated, and ${replicas - available} not ready`;
   return standstill ?? { phase: 'progressing', detail: `${title} has ${counts}.` };
+}
+
+export function isTakenUp({ metadata, status }: Controller): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata?.generation ?? 0);
 }
 
 function ofDeployment(

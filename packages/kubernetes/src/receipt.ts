@@ -12,6 +12,7 @@ const receiptSchema = z.object({
     .discriminatedUnion('state', [
       z.object({ attempt, state: z.literal('running'), revision: z.string(), request: z.number() }),
       z.object({ attempt, state: z.literal('stopped') }),
+      z.object({ attempt, state: z.literal('detached') }),
     ])
     .optional(),
   atMs: z.number(),
@@ -27,6 +28,8 @@ const receiptSchema = z.object({
 
 /** What Outfall last did to a controller. It lies outside the pod template, so changing it restarts nothing. */
 export type Receipt = z.infer<typeof receiptSchema>;
+
+export type HeldIntent = NonNullable<Receipt['intent']>;
 
 export function receiptOn({ metadata }: Controller): Receipt | undefined {
   try {

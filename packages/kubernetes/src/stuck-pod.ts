@@ -1,19 +1,18 @@
 import type { V1Pod, V1StatefulSet } from '@kubernetes/client-node';
-import type { WorkloadRef } from '@outfall/domain';
 import type { Cluster } from './api/cluster.ts';
 import { listControllers } from './api/controllers.ts';
 import { ignoring } from './api/kubernetes-error.ts';
-import { labelledAs } from './names.ts';
+import type { Selection } from './names.ts';
 import { listPods, podViewOf } from './pods.ts';
 
 /**
  * A StatefulSet replaces no pod while one is not ready, even if that one is out of date. So neither a rollback
  * nor the secret that the pod lacks would ever reach it, unless it is deleted.
  */
-export async function replaceStuckPod(cluster: Cluster, workload: WorkloadRef, uid: string): Promise<void> {
-  const { namespace } = workload;
+export async function replaceStuckPod(cluster: Cluster, selection: Selection, uid: string): Promise<void> {
+  const { namespace } = selection;
   const read = async (): Promise<V1StatefulSet | undefined> => {
-    const { items } = await listControllers(cluster, 'StatefulSet', labelledAs(workload));
+    const { items } = await listControllers(cluster, 'StatefulSet', selection);
     return items.find(({ metadata }) => metadata?.uid === uid) as V1StatefulSet | undefined;
   };
   const set = await read();

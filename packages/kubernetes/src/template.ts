@@ -30,6 +30,10 @@ export function platformEnv({ env = [] }: V1Container): string[] {
   return env.filter((variable) => !isFromRevision(variable)).map(({ name }) => name);
 }
 
+export function namesRevision({ spec }: V1PodTemplateSpec): boolean {
+  return secretsNeededBy(spec).some(isRevisionSecret);
+}
+
 /** The Secrets that a pod cannot start without. */
 export function secretsNeededBy({ volumes = [], containers }: V1PodSpec = { containers: [] }): string[] {
   return [

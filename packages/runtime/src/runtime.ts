@@ -21,6 +21,12 @@ export type Intent =
     }
   | { readonly attempt: number; readonly state: 'stopped' };
 
+/** The workload should run as its platform made it, without a collector or variables. It ranks as an intent. */
+export interface Detachment {
+  readonly attempt: number;
+  readonly state: 'detached';
+}
+
 export interface Pod {
   readonly name: string;
   readonly revision: string | null;
@@ -29,7 +35,7 @@ export interface Pod {
 
 export interface Observation {
   /** The newest intent that the runtime holds. */
-  readonly intent?: Intent;
+  readonly intent?: Intent | Detachment;
   /**
    * How that intent fares.
    * - `done`: it holds now.
@@ -55,11 +61,16 @@ export interface RevisionStore {
 export interface Runtime extends RevisionStore {
   has(workload: WorkloadRef, revision: string): Promise<boolean>;
   apply(workload: WorkloadRef, intent: Intent): Promise<void>;
+  /** Only where a platform runs the workload, so that it has something to go back to before its first revision. */
+  detach?(workload: WorkloadRef, detachment: Detachment): Promise<void>;
   observe(workload: WorkloadRef): Promise<Observation>;
   /** Deletes the workload's revisions, but for those named and any that a pod still runs. */
   prune(workload: WorkloadRef, keep: readonly string[]): Promise<void>;
-  /** Ends the workload's collector and deletes all that was kept for it. A namesake's things stay. */
-  remove(workload: WorkloadRef): Promise<void>;
+  /**
+   * Ends the workload's collector and deletes all that was kept for it. A namesake's things stay. While pods still
+   * need some of it, this tells how their replacement fares, and must be called again.
+   */
+  remove(workload: WorkloadRef): Promise<void> | Promise<Observation | undefined>;
   /** Something that holds up every workload, for `outfall status`. */
   notice(): string | undefined;
   /** Takes up what an earlier run left. `changed` is called when `observe` may have a new answer. */

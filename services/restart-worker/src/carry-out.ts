@@ -1,9 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { BuiltinBackend } from '@outfall/builtin-backend';
-import { type Attempt, published, type WorkloadStatus } from '@outfall/domain';
+import {
+  type Attempt,
+  nextDetachment,
+  published,
+  type WorkloadRef,
+  type WorkloadStatus,
+} from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { readLayers } from '@outfall/projections';
+import { readLayers, recordEffects } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
-import type { Observation, Runtime } from '@outfall/runtime';
+import type { Detachment, Intent, Observation, Runtime } from '@outfall/runtime';
+import { markTasks } from '@outfall/subscription';
+
+const WORKER = 'restart-worker';
 
 export interface Means {
   readonly runtime: Runtime;
@@ -20,22 +30,31 @@ export async function carryOut(
 ): Promise<Observation> {
   const { runtime, builtin } = means;
   const { workload } = status;
-  const { number, action, revision, request = 0 } = attempt;
-  if (action === 'removal') {
-    await runtime.remove(workload);
+  if (attempt.action === 'removal') {
+    const unfinished = await runtime.remove(workload);
     await builtin.remove(workload);
-    return { phase: 'done', pods: [] };
+    return unfinished ?? { phase: 'done', pods: [] };
   }
 
+  const intent = intentOf(attempt);
   const seen = await runtime.observe(workload);
-  if (seen.intent?.attempt === number) return seen;
-  if (seen.intent && seen.intent.attempt > number) {
+  // The number is not enough: a log that was restored to an earlier time gives it out again.
+  const isHeld = isDeepStrictEqual(seen.intent, intent);
+  if (isHeld && seen.phase === 'done') return seen;
+  if (seen.intent && seen.intent.attempt > intent.attempt) {
     return {
       ...seen,
       phase: 'idle',
       detail: 'Its pods were restarted by an attempt that the log does not hold.',
     };
   }
+  if (runtime.detach && nextDetachment(status)) {
+    await sendDetachment(db, workload);
+    return { ...seen, phase: 'progressing' };
+  }
+  if (isHeld) return seen;
+
+  const { revision } = attempt;
   if (
     revision !== undefined &&
     !(await runtime.has(workload, revision)) &&
@@ -47,13 +66,23 @@ export async function carryOut(
       detail: `Revision ${revision} is gone. Restart the workload to make a new one.`,
     };
   }
-  await runtime.apply(
-    workload,
-    revision === undefined
-      ? { attempt: number, state: 'stopped' }
-      : { attempt: number, state: 'running', revision, request },
-  );
+  await (intent.state === 'detached' ? runtime.detach?.(workload, intent) : runtime.apply(workload, intent));
   return runtime.observe(workload);
+}
+
+function intentOf({ number: attempt, action, revision, request = 0 }: Attempt): Intent | Detachment {
+  if (revision !== undefined) return { attempt, state: 'running', revision, request };
+  return action === 'rollback' ? { attempt, state: 'detached' } : { attempt, state: 'stopped' };
+}
+
+/** Like any attempt it is logged first, and the next round carries it out. */
+function sendDetachment(db: Db, workload: WorkloadRef): Promise<void> {
+  return db.transaction().execute(async (trx) => {
+    await markTasks(trx, WORKER, [{ workload }]);
+    await recordEffects(trx, WORKER, [
+      { workload, decide: (now) => [(now && nextDetachment(now)) ?? []].flat() },
+    ]);
+  });
 }
 
 /** Possible only while the same inputs still render to the same revision. */

@@ -22,6 +22,14 @@ export function nextRetreat(status: WorkloadStatus): Effect | undefined {
   return send(status, 'rollback', { ...attempt, revision: lastGood.revision, request: lastGood.request });
 }
 
+/** With no good revision to go back to, a rollback to none. Only for a workload that can run without Outfall. */
+export function nextDetachment(status: WorkloadStatus): Effect | undefined {
+  const { attempt, lastGood } = status;
+  const hasFailed = attempt?.outcome === 'failed' && attempt.revision !== undefined;
+  if (!hasFailed || lastGood || !published(status)) return undefined;
+  return send(status, 'rollback', { asOf: attempt.asOf, causes: attempt.causes });
+}
+
 export type Outcome =
   { readonly stage: 'completed' } | { readonly stage: 'failed' | 'deferred'; readonly detail: string };
 

@@ -31,7 +31,7 @@ export type Target = Published | (Caused & { readonly state: 'stopped' | 'delete
 export interface Attempt extends Caused {
   readonly number: number;
   readonly action: Action;
-  /** Both are absent when it stops or removes the workload. */
+  /** Both are absent when it stops or removes the workload, or goes back to the platform's own pods. */
   readonly revision?: string;
   readonly request?: number;
   readonly outcome?: 'completed' | 'failed' | 'deferred';
@@ -49,7 +49,7 @@ export interface WorkloadStatus {
   readonly release?: Release;
   readonly target?: Target;
   readonly attempt?: Attempt;
-  /** The revision of the last attempt that completed; absent while stopped. */
+  /** The revision of the last attempt that completed; absent while stopped or detached. */
   readonly running?: string;
   readonly lastGood?: Caused & { readonly revision: string; readonly request?: number };
   /** Why the target does not run. */
