@@ -1,19 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BuiltinBackend } from '@outfall/builtin-backend';
-import {
-  type Attempt,
-  nextDetachment,
-  published,
-  type WorkloadRef,
-  type WorkloadStatus,
-} from '@outfall/domain';
+import { type Attempt, published, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { readLayers, recordEffects } from '@outfall/projections';
+import { readLayers } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
 import type { Detachment, Intent, Observation, Runtime } from '@outfall/runtime';
-import { markTasks } from '@outfall/subscription';
-
-const WORKER = 'restart-worker';
 
 export interface Means {
   readonly runtime: Runtime;
@@ -39,8 +30,7 @@ export async function carryOut(
   const intent = intentOf(attempt);
   const seen = await runtime.observe(workload);
   // The number is not enough: a log that was restored to an earlier time gives it out again.
-  const isHeld = isDeepStrictEqual(seen.intent, intent);
-  if (isHeld && seen.phase === 'done') return seen;
+  if (isDeepStrictEqual(seen.intent, intent)) return seen;
   if (seen.intent && seen.intent.attempt > intent.attempt) {
     return {
       ...seen,
@@ -48,11 +38,6 @@ export async function carryOut(
       detail: 'Its pods were restarted by an attempt that the log does not hold.',
     };
   }
-  if (runtime.detach && nextDetachment(status)) {
-    await sendDetachment(db, workload);
-    return { ...seen, phase: 'progressing' };
-  }
-  if (isHeld) return seen;
 
   const { revision } = attempt;
   if (
@@ -73,16 +58,6 @@ export async function carryOut(
 function intentOf({ number: attempt, action, revision, request = 0 }: Attempt): Intent | Detachment {
   if (revision !== undefined) return { attempt, state: 'running', revision, request };
   return action === 'rollback' ? { attempt, state: 'detached' } : { attempt, state: 'stopped' };
-}
-
-/** Like any attempt it is logged first, and the next round carries it out. */
-function sendDetachment(db: Db, workload: WorkloadRef): Promise<void> {
-  return db.transaction().execute(async (trx) => {
-    await markTasks(trx, WORKER, [{ workload }]);
-    await recordEffects(trx, WORKER, [
-      { workload, decide: (now) => [(now && nextDetachment(now)) ?? []].flat() },
-    ]);
-  });
 }
 
 /** Possible only while the same inputs still render to the same revision. */

@@ -3,6 +3,7 @@ import {
   type Caps,
   type Effect,
   membershipOf,
+  nextDetachment,
   nextRetreat,
   type Outcome,
   outcomeOf,
@@ -48,11 +49,14 @@ export function createReconciler(
   const { db } = host;
   const judge = createJudge(restarting.deadlineMs);
 
+  const retreatOf = (status: WorkloadStatus): Effect | undefined =>
+    nextRetreat(status) ?? (restarting.runtime.detach && nextDetachment(status));
+
   async function sendRetreats(statuses: Statuses): Promise<Statuses> {
-    const due = [...statuses.values()].filter(nextRetreat);
+    const due = [...statuses.values()].filter(retreatOf);
     if (due.length === 0) return statuses;
     const after = await commitEffects(host, () =>
-      due.map(({ workload }) => ({ workload, decide: (now) => [(now && nextRetreat(now)) ?? []].flat() })),
+      due.map(({ workload }) => ({ workload, decide: (now) => [(now && retreatOf(now)) ?? []].flat() })),
     );
     await metrics.sent([...after.values()]);
     return new Map([...statuses, ...after]);

@@ -50,9 +50,8 @@ export function membershipOf(status: WorkloadStatus): Membership | undefined {
 /** A slot lasts from the attempt to its outcome, and through the rollback of one that failed. */
 export function holdsSlot(status: WorkloadStatus): boolean {
   const { attempt } = status;
-  return (
-    attempt?.revision !== undefined && (attempt.outcome === undefined || nextRetreat(status) !== undefined)
-  );
+  const restartsPods = attempt?.revision !== undefined || attempt?.action === 'rollback';
+  return restartsPods && (attempt.outcome === undefined || nextRetreat(status) !== undefined);
 }
 
 /**
