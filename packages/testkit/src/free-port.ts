@@ -7,7 +7,8 @@ import { createServer } from 'node:net';
  */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(10_000, 30_000);
+    // `fetch` refuses some ports, the highest of which is 10080.
+    const port = randomInt(10_081, 30_000);
     if (await canListen(port)) return port;
   }
 }
