@@ -321,6 +321,102 @@ describe("an organization's credential", () => {
     }
   });
 
+  describe('that was saved on the database', () => {
+    const [HOME, AWAY] = ['https://home.example.com', 'https://away.example.com'];
+    const [PLAIN_ENDPOINT, PLAIN_HEADERS] = ['OTEL_EXPORTER_OTLP_ENDPOINT', 'OTEL_EXPORTER_OTLP_HEADERS'];
+    async function entrusted() {
+      const db = `${await outfall.organization('orders', 'orders/web')}:orders`;
+      const { position } = await outfall.save(db, { [PLAIN_ENDPOINT]: HOME, [PLAIN_HEADERS]: 'k=of-org' });
+      const token = await outfall.mint('admin', db);
+      const save = (values) => outfall.save(db, values, { token });
+      const send = (method, path, body) => outfall.call(method, pathOf(db) + path, body, { token });
+      const configs = async () =>
+        (await outfall.pod(db)).collector + (await outfall.pod(`${db}/web`)).collector;
+      return { db, position, save, send, configs };
+    }
+
+    test.each([
+      ['a key', ({ save }) => save({ [PLAIN_ENDPOINT]: AWAY })],
+      ["a service's project file", ({ send }) => send('PUT', '/services/web/project', { endpoint: AWAY })],
+      [
+        'an unset',
+        async ({ save }) => {
+          await save({ OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: AWAY, OTEL_EXPORTER_OTLP_LOGS_HEADERS: 'k=own' });
+          await save({ OTEL_EXPORTER_OTLP_LOGS_HEADERS: null });
+        },
+      ],
+      [
+        'a revert',
+        async ({ save, send }) => {
+          const { position } = await save({ [PLAIN_HEADERS]: 'k=own' });
+          await save({ [PLAIN_ENDPOINT]: AWAY });
+          await send('POST', '/revert', { position });
+        },
+      ],
+      [
+        'a restore',
+        async ({ save, send, position }) => {
+          await save({ [PLAIN_HEADERS]: null });
+          await send('PUT', '/project', { endpoint: AWAY });
+          await send('POST', '/restore', { to: position });
+        },
+      ],
+    ])("does not follow a database token's endpoint through %s", async (_, redirect) => {
+      const scene = await entrusted();
+
+      await redirect(scene);
+
+      expect(await scene.configs()).not.toContain('away.example.com');
+      const { items } = await outfall.get(scene.db, '/deliveries');
+      expect(JSON.stringify(items)).toContain(`Set ${PLAIN_HEADERS} on the database`);
+    });
+
+    test('stays in use at its origin, and moves with whoever gives it again', async () => {
+      const { db, save, configs } = await entrusted();
+      const same = { [PLAIN_HEADERS]: 'k=of-org' };
+
+      await save({ [PLAIN_ENDPOINT]: `${HOME}/otlp` });
+      expect(await configs()).toMatch(/home\.example\.com\/otlp.*of-org/);
+      expect((await save(same)).recorded).toBe(false);
+
+      await save({ [PLAIN_ENDPOINT]: AWAY });
+      await outfall.save(db, same);
+      expect(await configs()).toMatch(/away\.example\.com.*of-org/);
+      expect((await outfall.save(db, same)).recorded).toBe(false);
+
+      await save({ ...same, [PLAIN_ENDPOINT]: 'https://third.example.com' });
+      await save({ [PLAIN_ENDPOINT]: 'https://fourth.example.com' });
+      expect(await configs()).toMatch(/fourth\.example\.com.*of-org/);
+    });
+  });
+
+  test.each([
+    [HEADERS, 'k=of-org'],
+    ['OTEL_EXPORTER_OTLP_LOGS_HEADERS__TEMPO', 'k=of-org'],
+    ['PIN', 'k=1234'],
+  ])("cannot be guessed by a database's token that overrides %s", async (key, right) => {
+    const org = await outfall.organization('right', 'wrong', 'by-admin');
+    await outfall.save(org, { [ENDPOINT]: 'https://home.example.com', [HEADERS]: 'k=of-org', PIN: 'k=1234' });
+    await outfall.settled();
+    async function signsOf(db, guess, token) {
+      const before = await outfall.workload(db);
+      const dryRun = `${pathOf(db)}/secrets?dryRun=true`;
+      const plan = await outfall.call('PATCH', dryRun, { set: { [key]: guess } }, { token });
+      await outfall.save(db, { [key]: guess }, { token });
+      await outfall.settled();
+      const { revision, restarts } = await outfall.workload(db);
+      return [plan.restarts.length, revision !== before.revision, restarts - before.restarts];
+    }
+
+    for (const [db, guess] of [
+      [`${org}:right`, right],
+      [`${org}:wrong`, 'k=wrong'],
+    ]) {
+      expect(await signsOf(db, guess, await outfall.mint('admin', db))).toEqual([1, true, 1]);
+    }
+    expect(await signsOf(`${org}:by-admin`, right, await outfall.mint('admin', org))).toEqual([0, false, 0]);
+  });
+
   test('goes to no other origin in a connection test, whoever asks', async () => {
     const [home, away] = [await startOtlpSink(), await startOtlpSink()];
     onTestFinished(() => Promise.all([home.close(), away.close()]));

@@ -7,8 +7,10 @@ export interface Entry {
    * the names of headers, and the bare fact that there is PEM text. It is empty when the value is.
    */
   readonly setting?: string;
-  /** Steers where a backend's requests go, and was set by a token limited to one database. */
+  /** Set by a token limited to one database. */
   readonly confined?: true;
+  /** On a database's credential that a wider token saved: who got to see it then. */
+  readonly savedFor?: readonly string[];
 }
 
 /** What a workload's project file says of the backend `default`. */

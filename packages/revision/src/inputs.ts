@@ -15,9 +15,11 @@ export interface Sources {
   readonly backends: readonly Backend[];
   readonly credentials: readonly ValueRef[];
   readonly variables: readonly ValueRef[];
+  /** The keys that a database's token set. */
+  readonly confined: readonly string[];
 }
 
-export interface Inputs extends Pick<Sources, 'workload' | 'backends'> {
+export interface Inputs extends Pick<Sources, 'workload' | 'backends' | 'confined'> {
   readonly credentials: ReadonlyMap<string, Secret>;
   readonly variables: ReadonlyMap<string, Secret>;
 }
@@ -37,6 +39,7 @@ export function sourcesOf(workload: WorkloadRef, layers: Layers): Sources {
     backends,
     credentials: sorted.filter(({ key }) => needed.has(key)),
     variables: sorted.filter(({ key }) => !isBackendKey(key)),
+    confined: sorted.flatMap(({ key }) => (layers.database?.get(key)?.confined ? key : [])),
   };
 }
 

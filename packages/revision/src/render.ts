@@ -32,8 +32,12 @@ export function render(keyring: Keyring, site: Site, inputs: Inputs, ports: Port
   const { sidecar } = site;
   const collector = JSON.stringify(collectorConfig(site, inputs, ports));
   const environment = new Map([...inputs.variables, ...collectorVariables(ports)]);
+  // Or a database's token could test a guess at an inherited value: override it, and see if the revision stays.
+  const own = inputs.confined.filter((key) => inputs.credentials.has(key) || inputs.variables.has(key));
   const digest = (purpose: string, ...parts: unknown[]): string =>
-    keyring.digest(`${purpose}/${inputs.workload.id}`, JSON.stringify(parts)).toString('hex', 0, 8);
+    keyring
+      .digest(`${purpose}/${inputs.workload.id}`, JSON.stringify([...parts, ...own]))
+      .toString('hex', 0, 8);
 
   return {
     revision: {

@@ -1,15 +1,31 @@
+import type { Layers } from '../entry.ts';
 import { destinationsOf } from './destinations.ts';
-import { ifSet, type Setting, type Settings, without } from './settings.ts';
+import { gatherSettings, ifSet, type Setting, type Settings, without } from './settings.ts';
 
-/** Values are write-only, so a database's token must not read the organization's by having them sent to it. */
+/** A credential, and who gets to see it. */
+interface Exposure {
+  readonly credential: Setting;
+  readonly recipient: string;
+}
+
+/** Values are write-only, so a database's token must not read a wider token's by having them sent to it. */
 export function confinementProblem(settings: Settings): string | undefined {
-  if (!Object.values(settings).some(({ confined }) => confined)) return undefined;
-  const approved = [without(settings, ({ confined }) => confined), organizationAlone(settings)];
-  const keys = strayCredentials(settings, approved)
-    .filter(({ source }) => source === 'org')
-    .map(({ key }) => key);
+  const keys = withheld(settings).map(({ key }) => key);
   if (keys.length === 0) return undefined;
   return `A token limited to this database changed where this backend's requests go, so the organization's credentials do not follow. Set ${keys.join(' and ')} on the database (empty will do).`;
+}
+
+/** The keys whose credentials keep a backend inactive, because they may not go where it points. */
+export function withheldKeys(layers: Layers): string[] {
+  return [...gatherSettings(layers).values()].flatMap(withheld).map(({ key }) => key);
+}
+
+/** Who gets to see the credential in `key`. */
+export function recipientsOf(layers: Layers, key: string): string[] {
+  const all = [...gatherSettings(layers).values()].flatMap(exposures);
+  return [
+    ...new Set(all.filter(({ credential }) => credential.key === key).map(({ recipient }) => recipient)),
+  ];
 }
 
 export function organizationAlone(settings: Settings): Settings {
@@ -17,29 +33,36 @@ export function organizationAlone(settings: Settings): Settings {
 }
 
 /**
- * The credentials that `settings` would show to someone whom none of the `approved` settings show them to.
- * Comparing outcomes, not keys, catches every way of getting there.
+ * The credentials that `settings` would show to someone whom they were not saved for, and whom none of the
+ * `approved` settings show them to. Comparing outcomes, not keys, catches every way of getting there.
  */
 export function strayCredentials(settings: Settings, approved: readonly Settings[]): Setting[] {
-  const known = new Set(approved.flatMap((other) => [...exposures(other).keys()]));
-  const stray = [...exposures(settings)].filter(([exposure]) => !known.has(exposure));
-  return [...new Set(stray.map(([, credential]) => credential))];
+  const nameOf = ({ credential, recipient }: Exposure): string => `${identify(credential)} ${recipient}`;
+  const known = new Set(approved.flatMap(exposures).map(nameOf));
+  const stray = exposures(settings).filter(
+    (exposure) => !known.has(nameOf(exposure)) && !exposure.credential.savedFor?.includes(exposure.recipient),
+  );
+  return [...new Set(stray.map(({ credential }) => credential))];
 }
 
-/** Each pairing of a credential with who gets to see it, and that credential. */
-function exposures(settings: Settings): Map<string, Setting> {
-  const found = new Map<string, Setting>();
+function withheld(settings: Settings): Setting[] {
+  if (!Object.values(settings).some(({ confined }) => confined)) return [];
+  const approved = [without(settings, ({ confined }) => confined), organizationAlone(settings)];
+  return strayCredentials(settings, approved).filter(({ source, savedFor }) => source === 'org' || savedFor);
+}
+
+function exposures(settings: Settings): Exposure[] {
   // Whoever picks the trusted certificates can pose as the host.
-  const trusted = identify(ifSet(settings.certificate));
-  for (const { tls, authority, from } of destinationsOf(settings)) {
-    for (const credential of [from.headers, ifSet(settings.clientKey)]) {
-      if (credential)
-        found.set(`${identify(credential)} ${authority} ${tls ? trusted : 'plain'}`, credential);
-    }
-  }
-  return found;
+  const authorities = ifSet(settings.certificate);
+  const trusting = authorities ? ` trusting ${identify(authorities)}` : '';
+  return destinationsOf(settings).flatMap(({ tls, authority, from }) => {
+    const recipient = tls ? `https://${authority}${trusting}` : `http://${authority}`;
+    return [from.headers, ifSet(settings.clientKey)].flatMap((credential) =>
+      credential ? { credential, recipient } : [],
+    );
+  });
 }
 
-function identify(setting: Setting | undefined): string {
-  return setting ? `${setting.source}/${setting.key}@${setting.version}` : 'none';
+function identify({ source, key, version }: Setting): string {
+  return `${source}/${key}@${version}`;
 }

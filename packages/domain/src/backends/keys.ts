@@ -53,6 +53,14 @@ const STEERING_SETTINGS: ReadonlySet<SettingName> = new Set([
   'certificate',
 ]);
 
+const CREDENTIAL_SETTINGS: ReadonlySet<SettingName> = new Set([
+  'headers',
+  'tracesHeaders',
+  'metricsHeaders',
+  'logsHeaders',
+  'clientKey',
+]);
+
 const SETTING_OF_KEY: ReadonlyMap<string, SettingName> = new Map(
   SETTING_NAMES.map((setting) => [SETTING_KEYS[setting], setting]),
 );
@@ -121,6 +129,11 @@ export function backendOfKey(key: string): string | undefined {
 export function steersRequests(key: string): boolean {
   const parsed = parseKey(key);
   return parsed !== undefined && STEERING_SETTINGS.has(parsed.setting);
+}
+
+export function holdsCredential(key: string): boolean {
+  const parsed = parseKey(key);
+  return parsed !== undefined && CREDENTIAL_SETTINGS.has(parsed.setting);
 }
 
 export function keysOfBackend(backend: string): string[] {

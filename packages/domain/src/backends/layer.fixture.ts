@@ -1,7 +1,6 @@
 import type { Entry, Layers } from '../entry.ts';
 import { Secret } from '../secret.ts';
 import type { Backend } from './backend.ts';
-import { steersRequests } from './keys.ts';
 import { resolveBackends } from './resolve.ts';
 import { readBackendValue } from './values.ts';
 
@@ -26,9 +25,7 @@ export function layer(keys: Keys): Map<string, Entry> {
 
 /** As saved by a token limited to one database. */
 export function confinedLayer(keys: Keys): Map<string, Entry> {
-  return new Map(
-    [...layer(keys)].map(([key, entry]) => [key, steersRequests(key) ? { ...entry, confined: true } : entry]),
-  );
+  return new Map([...layer(keys)].map(([key, entry]) => [key, { ...entry, confined: true }]));
 }
 
 export function backendOf(layers: Layers, name = 'X'): Backend | undefined {

@@ -1,6 +1,6 @@
 import type { Entry, Layers } from '../entry.ts';
 import { DEFAULT_BACKEND, type Source } from './backend.ts';
-import { parseKey, type SettingName } from './keys.ts';
+import { parseKey, type SettingName, steersRequests } from './keys.ts';
 
 export const PROJECT_KEYS = {
   endpoint: 'db_exporter_otlp_endpoint',
@@ -14,7 +14,9 @@ export interface Setting {
   readonly text: string;
   readonly source: Source;
   readonly version: number | undefined;
+  /** It steers where requests go, and was set by a token limited to one database. */
   readonly confined: boolean;
+  readonly savedFor: Entry['savedFor'];
   /** The setting of an earlier layer that this one replaces. */
   readonly replaces: Setting | undefined;
 }
@@ -32,8 +34,9 @@ export function gatherSettings({ organization, database, project }: Layers): Map
     source: Source,
   ): void => {
     const settings = backends.get(backend) ?? {};
-    const { setting: text = '', version, confined = false } = entry;
-    settings[name] = { key, text, source, version, confined, replaces: settings[name] };
+    const { setting: text = '', version, savedFor } = entry;
+    const confined = entry.confined === true && (source === 'project' || steersRequests(key));
+    settings[name] = { key, text, source, version, confined, savedFor, replaces: settings[name] };
     backends.set(backend, settings);
   };
   const putLayer = (layer: ReadonlyMap<string, Entry> | undefined, source: Source): void =>

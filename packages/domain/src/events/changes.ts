@@ -58,6 +58,11 @@ export const CHANGE_SCHEMAS = {
           key: z.string(),
           setting: z.string().optional().describe('Backend keys only: the part that is no credential.'),
           confined: z.literal(true).optional().describe('Set by a token that is limited to one database.'),
+          savedFor: z
+            .array(z.string())
+            .readonly()
+            .optional()
+            .describe("On a database's credential that a wider token saved: the origins that it went to."),
         }),
       )
       .describe("Each value is stored apart, under its scope, its key and this event's streamversion."),

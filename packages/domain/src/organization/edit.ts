@@ -5,19 +5,16 @@ import {
   checkEndpointAllowed,
   readBackendValue,
   readProject,
-  steersRequests,
 } from '../backends/index.ts';
-import type { Project } from '../entry.ts';
+import type { Entry, Project } from '../entry.ts';
 import { Refusal } from '../refusal.ts';
 import { type Secret, withoutValue } from '../secret.ts';
 import { MAX_KEY_LENGTH, MAX_KEYS, MAX_VALUE_BYTES, tooManyKeys } from './limits.ts';
 
-export interface Assignment {
+export interface Assignment extends Omit<Entry, 'version'> {
   readonly key: string;
   readonly value: Secret;
   readonly bytes: number;
-  readonly setting?: string;
-  readonly confined?: true;
 }
 
 /** Keys to set and unset, each of them valid on its own. */
@@ -89,9 +86,8 @@ function readAssignment(key: string, given: Secret, { caller, allow }: Author): 
 
   const { value, setting } = readBackendValue(key, given) ?? { value: given, setting: undefined };
   const bytes = Buffer.byteLength(value.reveal());
-  if (setting === undefined) return { key, value, bytes };
-  if (caller.role !== 'operator') checkEndpointAllowed(key, setting, allow);
-  const confined = caller.databaseId !== undefined && steersRequests(key) ? true : undefined;
+  if (setting !== undefined && caller.role !== 'operator') checkEndpointAllowed(key, setting, allow);
+  const confined = caller.databaseId === undefined ? undefined : true;
   return { key, value, bytes, setting, confined };
 }
 

@@ -10,7 +10,11 @@ test('a reservation survives a snapshot, and its database adopts it', () => {
   const address = { organization: 'acme', database: 'later' };
   const empty = evolve(INITIAL_STATE, createOrganization(INITIAL_STATE, 'o', { name: 'acme' }), 1);
   const save = { set: [{ key: 'A', bytes: 1 }], unset: [], apply: 'manual' };
-  const saved = evolve(empty, saveSecrets(presumeDatabase(empty, address, 'reserved'), address, save, {}), 2);
+  const saved = evolve(
+    empty,
+    saveSecrets(presumeDatabase(empty, address, 'reserved'), address, save, 2, {}),
+    2,
+  );
 
   const loaded = fromSnapshot(JSON.parse(JSON.stringify(toSnapshot(saved))));
   const created = createDatabase(loaded, address, { databaseId: 'fresh', workloadId: 'w' });

@@ -1,14 +1,9 @@
-import {
-  checkBackends,
-  credentialKeys,
-  isBackendKey,
-  resolveBackends,
-  steersRequests,
-} from '../backends/index.ts';
+import { checkBackends, holdsCredential, isBackendKey, steersRequests } from '../backends/index.ts';
 import type { Entry, Layers } from '../entry.ts';
 import type { Change } from '../events/changes.ts';
 import { Refusal } from '../refusal.ts';
 import { formatUri } from '../uri.ts';
+import { refuseUncovering, withRecipients } from './confined-save.ts';
 import type { Assignment, Edit } from './edit.ts';
 import { withSecrets } from './evolve.ts';
 import { changedKeys } from './impact.ts';
@@ -28,11 +23,12 @@ export interface StoredValues {
   equals(entry: Entry, assignment: Assignment): boolean;
 }
 
-/** The part of a save that changes something, or nothing if none does. */
+/** The part of a save that changes something, or nothing if none does. `next` is the version that it would get. */
 export function saveSecrets(
   state: State,
   address: OrganizationAddress,
   save: Save,
+  next: number,
   stored: StoredValues,
 ): Change<'outfall.secrets.changed.v1'> | undefined {
   const { organization, database } = findScope(state, address);
@@ -46,8 +42,16 @@ export function saveSecrets(
     );
   }
 
-  const set = save.set.filter((assignment) => changes(assignment, scope.secrets.get(assignment.key), stored));
   const unset = save.unset.filter((key) => scope.secrets.has(key));
+  const layersWith = (assignments: readonly Assignment[]): Layers => {
+    const { secrets } = withSecrets(scope, { set: assignments.map(publicPart), unset }, next);
+    return database ? { organization: organization.secrets, database: secrets } : { organization: secrets };
+  };
+  const changed = save.set.filter((given) => changes(given, scope.secrets.get(given.key), stored));
+  const set =
+    database && save.set.some(({ key }) => holdsCredential(key))
+      ? withRecipients(save, changed, database, layersWith(changed))
+      : changed;
   if (set.length + unset.length === 0) return undefined;
 
   const sizes = new Map<string, number>();
@@ -59,7 +63,7 @@ export function saveSecrets(
   const data = {
     databaseId: database?.id,
     database: database?.name,
-    set: set.map(({ key, setting, confined }) => ({ key, setting, confined })),
+    set: set.map(publicPart),
     unset,
     apply: save.apply,
     previous: previousSettings(scope, changedKeys({ set, unset })),
@@ -67,33 +71,15 @@ export function saveSecrets(
   };
   const backendKeys = changedKeys(save).filter(isBackendKey);
   if (backendKeys.length > 0) {
-    const before = layersOf(organization, database);
-    const { secrets } = withSecrets(scope, data, version + 1);
-    const after = database ? { ...before, database: secrets } : { organization: secrets };
-    checkBackends(before, after, backendKeys);
+    const after = layersWith(set);
+    checkBackends(layersOf(organization, database), after, backendKeys);
     if (save.confined && unset.length > 0) refuseUncovering(after, unset);
   }
   return { type: 'outfall.secrets.changed.v1', subject, data };
 }
 
-/**
- * An unset leaves no entry to mark as confined. So a database's token may not unset its own credential where
- * that would send the organization's to an origin of the database's.
- */
-function refuseUncovering(after: Layers, unset: readonly string[]): void {
-  const uncovered = new Set(credentialKeys(resolveBackends(after)).filter((key) => unset.includes(key)));
-  const confined = [...(after.database ?? [])].map(([key, entry]): [string, Entry] => [
-    key,
-    steersRequests(key) ? { ...entry, confined: true } : entry,
-  ]);
-  for (const key of credentialKeys(resolveBackends({ ...after, database: new Map(confined) })))
-    uncovered.delete(key);
-  for (const key of uncovered) {
-    throw new Refusal(
-      'invalid',
-      `Without ${key}, the organization's would go to this database's endpoint. Set it to an empty value, or unset the endpoint too.`,
-    );
-  }
+function publicPart({ key, setting, confined, savedFor }: Assignment): Omit<Assignment, 'value' | 'bytes'> {
+  return { key, setting, confined, savedFor };
 }
 
 /** So that an event tells on its own what changed from what. */
@@ -106,5 +92,6 @@ function previousSettings({ secrets }: Scope, keys: readonly string[]): Record<s
 
 /** An organization's admin who saves a database token's endpoint again approves it, which is a change. */
 function changes(assignment: Assignment, entry: Entry | undefined, stored: StoredValues): boolean {
-  return !entry || !stored.equals(entry, assignment) || (entry.confined === true && !assignment.confined);
+  if (!entry || !stored.equals(entry, assignment)) return true;
+  return entry.confined === true && !assignment.confined && steersRequests(assignment.key);
 }

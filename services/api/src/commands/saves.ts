@@ -58,7 +58,7 @@ export class Saves {
       save.set.map((assignment) => [assignment.key, this.#withDigest(scope, assignment)]),
     );
 
-    const change = saveSecrets(state, address, save, {
+    const change = saveSecrets(state, address, save, version, {
       bytes: (entry) => this.#facts.get(entry)?.bytes ?? 0,
       equals: (entry, { key }) => this.#facts.get(entry)?.digest === given.get(key)?.digest,
     });

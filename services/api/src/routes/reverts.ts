@@ -122,11 +122,11 @@ async function goBack(
       return [key, value] as const;
     });
     const edit = readEdit(restored, unset, call.author);
-    // Going back is no approval of an endpoint that a database's token chose.
-    const confined = edit.set.map((one) => ({
-      ...one,
-      confined: one.confined ?? then.get(one.key)?.confined,
-    }));
-    return { edit: { ...edit, set: confined, origin: originAt(layers.position) }, answer: {} };
+    // Going back neither approves an endpoint that a database's token chose, nor makes a credential that token's own.
+    const marked = edit.set.map((one) => {
+      const { confined, savedFor } = then.get(one.key) ?? {};
+      return { ...one, confined: one.confined ?? confined, savedFor };
+    });
+    return { edit: { ...edit, set: marked, origin: originAt(layers.position) }, answer: {} };
   });
 }
