@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { Secret } from '@outfall/domain';
 import { connectCluster, kubernetesRuntime, sidecarSpec } from '@outfall/kubernetes';
 import { available } from '@outfall/testkit/parts';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { controller, REVISION, useCluster } from './fixtures/cluster.ts';
 import { eventually } from './fixtures/outfall.ts';
 
@@ -304,6 +304,33 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
       detail: expect.stringContaining('422'),
     });
     await roll(workload, 2, {});
+  });
+
+  test('a 403, as a starting API server gives, is a failure only once it has lasted', async () => {
+    const { workload } = await placed();
+    const worker = await proxiedWorker();
+    const refused = async () => {
+      await launch(workload, 1, {}, { worker });
+      const { phase, detail } = await worker.observe(workload);
+      expect(detail).toContain('403');
+      return phase;
+    };
+    cluster.proxy.judge = ({ method }) => (method === 'PATCH' ? 403 : undefined);
+    expect([await refused(), await refused()]).toEqual(['progressing', 'progressing']);
+
+    vi.setSystemTime(Date.now() + 30_000);
+    onTestFinished(vi.useRealTimers);
+    expect(await refused()).toBe('failed');
+  });
+
+  test('a Secret that loses a race does not count as published', async () => {
+    const worker = await proxiedWorker();
+    const workload = newWorkload();
+    await worker.publish(workload, revisionOf({}));
+    await worker.publish(workload, revisionOf({}));
+
+    cluster.proxy.judge = ({ method }) => (method === 'POST' ? 409 : undefined);
+    await expect(worker.publish(workload, revisionOf({ A: 'a' }))).rejects.toThrow('409');
   });
 
   test('a namespace and a workload that appear later are noticed', async () => {

@@ -252,13 +252,16 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
   });
 
   test(
-    "each workload restarts once through a worker's death, redelivery, 409s, 429s and an outage",
+    "each workload restarts once through a worker's death, redelivery, 403s, 409s, 429s and an outage",
     SLOW,
     async () => {
       const { uri, objects } = await tenant('rough', numbered(12));
       const { proxy } = cluster;
       await stopWorkers();
       await startWorker({}, proxy.url);
+      const generations = () =>
+        Promise.all(objects.map(async (object) => (await cluster.admin.get(object)).metadata.generation));
+      const before = await generations();
       const faults = [];
       let patches = 0;
       let onFifthPatch = () => {};
@@ -271,7 +274,7 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
         // This one reaches the API server after its worker has died.
         if (patches === 5) onFifthPatch();
         if (patches === 5) await died;
-        const status = [undefined, 409, undefined, 429, undefined][(patches - 1) % 5];
+        const status = [undefined, 409, undefined, 429, undefined, 403][(patches - 1) % 6];
         faults.push(status);
         return status;
       };
@@ -293,10 +296,16 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
       await Promise.all([startWorker({}, proxy.url), startWorker({}, proxy.url)]);
       await settled();
 
-      expect([hasCrashed, faults.includes(409), faults.includes(429)]).toEqual([true, true, true]);
+      expect(hasCrashed).toBe(true);
+      expect(faults).toEqual(expect.arrayContaining([403, 409, 429]));
       expect(await rollout(position)).toMatchObject({ state: 'completed', done: 12, failed: 0 });
       expect(await outfall.restarts(...numbered(12).map((db) => `${uri}:${db}`))).toEqual(Array(12).fill(1));
-      expect(objects.map((object) => cluster.podsEver(object).length)).toEqual(Array(12).fill(2));
+      // Pods cannot be counted: Kubernetes creates one again if the crash cut off the answer to its request.
+      expect(await generations()).toEqual(before.map((generation) => generation + 1));
+      expect(proxy.requests.filter(({ method, path }) => method === 'DELETE' && /pods/.test(path))).toEqual(
+        [],
+      );
+      expect(objects.filter((object) => podsWith(object, 'REGION').length === 0)).toEqual([]);
     },
   );
 

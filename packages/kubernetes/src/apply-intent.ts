@@ -16,26 +16,32 @@ import { applicationOf } from './template.ts';
 
 /** Validation, RBAC or an admission policy said no. Trying again would only hold the rollout's slot. */
 const REFUSALS = [400, 403, 413, 422];
+/** An API server that is starting answers 403 until it has read the role bindings. */
+const FORBIDDEN_GRACE_MS = 30_000;
 
 /** Writes only if the controller is still as it was read, so a read that lags costs no more than a retry. */
 export function applyIntent(context: Context, workload: WorkloadRef, intent: HeldIntent): Promise<void> {
   const { fleet, ledger, setbacks } = context;
+  const { attempt } = intent;
+  const earlier = setbacks.get(workload.id);
+  const sinceMs = earlier?.attempt === attempt ? earlier.sinceMs : Date.now();
+  setbacks.delete(workload.id);
   return retryingConflicts(async (isFirst) => {
     const controllers = await fleet.read(workload, { mayLag: isFirst });
     const { view, receipt } = choose(workload, controllers.map(viewOf));
     const controller = controllers.find(({ metadata }) => metadata?.uid === view?.uid);
-    setbacks.delete(workload.id);
-    if (!view || !controller || (receipt?.intent?.attempt ?? 0) > intent.attempt) return;
+    if (!view || !controller || (receipt?.intent?.attempt ?? 0) > attempt) return;
 
     if (isDeepStrictEqual(receipt?.intent, intent) && !view.hasDrifted && !view.needsRefit) {
       return ledger.confirm(workload.id, view, Date.now());
     }
     const next = nextReceipt(context, workload, intent, view);
-    const setback = next && (await write(context, workload, controller, next).catch(asSetback));
+    const setback =
+      next && (await write(context, workload, controller, next).catch((error) => asSetback(error, sinceMs)));
     if (!setback) return;
     // A controller that was deleted just now is refused too, since Outfall may not create one.
     await fleet.read(workload);
-    setbacks.set(workload.id, { ...setback, uid: view.uid, receiptAtMs: receipt?.atMs });
+    setbacks.set(workload.id, { ...setback, uid: view.uid, receiptAtMs: receipt?.atMs, attempt, sinceMs });
   });
 }
 
@@ -107,7 +113,8 @@ async function patchFor(
   });
 }
 
-function asSetback(error: unknown): Progress {
+function asSetback(error: unknown, sinceMs: number): Progress {
   if (!hasStatus(error, ...REFUSALS)) throw error;
-  return { phase: 'failed', detail: error.message };
+  const mayPass = error.status === 403 && Date.now() - sinceMs < FORBIDDEN_GRACE_MS;
+  return { phase: mayPass ? 'progressing' : 'failed', detail: error.message };
 }

@@ -7,6 +7,9 @@ import type { Progress } from './progress.ts';
 export interface Setback extends Progress {
   readonly uid: string;
   readonly receiptAtMs?: number;
+  /** When this attempt first met a setback. */
+  readonly sinceMs: number;
+  readonly attempt: number;
 }
 
 /** What applying and observing share. */

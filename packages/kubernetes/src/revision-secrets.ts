@@ -2,7 +2,7 @@ import type { V1Container, V1EnvVar, V1Secret, V1Volume } from '@kubernetes/clie
 import type { WorkloadRef } from '@outfall/domain';
 import type { Revision } from '@outfall/runtime';
 import type { Cluster } from './api/cluster.ts';
-import { ignoring } from './api/kubernetes-error.ts';
+import { ignoring, type KubernetesError } from './api/kubernetes-error.ts';
 import { ifNamespaceExists } from './api/namespaces.ts';
 import { SIDECAR, secretName, WORKLOAD_LABEL } from './names.ts';
 import { CONFIG_FILE } from './sidecar.ts';
@@ -29,8 +29,10 @@ export async function publishRevision(
       .call(`create a Secret in ${namespace}`, (options) =>
         cluster.core.createNamespacedSecret({ namespace, body }, options),
       )
-      // The name is a digest of the content, so the one that exists is the same.
-      .catch(ignoring(409)),
+      .catch((error: KubernetesError) => {
+        // The name is a digest of the content, so the one that exists is the same.
+        if (!error.alreadyExists) throw error;
+      }),
   );
 }
 

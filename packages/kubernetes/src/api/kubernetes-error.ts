@@ -5,6 +5,8 @@ export class KubernetesError extends Error {
   override readonly name = 'KubernetesError';
   /** Absent when no answer came. */
   readonly status?: number;
+  /** A 409 also means that a write lost a race, as one under a quota can. */
+  readonly alreadyExists: boolean;
 
   /** `action` completes "Could not". */
   constructor(action: string, error: unknown) {
@@ -12,13 +14,15 @@ export class KubernetesError extends Error {
       code,
       statusCode = code,
       name,
-    } = error as { code?: unknown; statusCode?: unknown; name?: string };
+      body,
+    } = error as { code?: unknown; statusCode?: unknown; name?: string; body?: unknown };
     super(
       typeof statusCode === 'number'
         ? `Could not ${action}: Kubernetes answered ${statusCode} ${STATUS_CODES[statusCode]}.${ADVICE[statusCode] ?? ''}`
         : `Could not ${action}: Kubernetes did not answer (${code ?? name}).`,
     );
     if (typeof statusCode === 'number') this.status = statusCode;
+    this.alreadyExists = statusCode === 409 && /"reason": ?"AlreadyExists"/.test(String(body));
   }
 }
 
