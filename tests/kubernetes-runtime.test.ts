@@ -459,34 +459,90 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
     expect(await templateOf(object)).toEqual(original);
   });
 
-  test("removal replaces a StatefulSet's broken pod", async () => {
-    const { workload, object } = await placed('StatefulSet');
-    await launch(workload, 1, { CRASH: '1' });
-    await reaches(workload, { detail: expect.stringContaining('CrashLoopBackOff') });
-    await removed(workload);
-    await eventually(() => expect(cluster.pods(object).map(({ env }) => env)).toEqual([{}]));
-  });
+  test.for(KINDS)(
+    'removal ends the pods of a %s without starting any, and a namesake gets as many',
+    async (kind) => {
+      const { workload, object } = await placed(kind, { spec: { replicas: 2 } });
+      await roll(workload, 1, { A: 'a' });
+      await removed(workload);
+      await eventually(() => expect(cluster.pods(object)).toEqual([]));
+      expect(cluster.podsEver(object)).toHaveLength(4);
 
-  test('removal keeps the Secret while the pod that runs on it is being replaced', async () => {
+      const namesake = newWorkload({ database: workload.database });
+      expect((await roll(namesake, 1, { B: 'b' })).pods).toHaveLength(2);
+    },
+  );
+
+  test('removal keeps the Secret until the pod that runs on it has ended', async () => {
     const { workload, object } = await placed();
     const { revision } = await roll(workload, 1, { A: 'a' });
-    let release = () => {};
-    const gate = new Promise((resolve) => {
-      release = resolve;
-    });
-    cluster.kubelet.comesUp = () => gate;
+    const { pod } = cluster.podsEver(object).at(-1);
+    await cluster.admin.patch(pod, { metadata: { finalizers: ['example.com/slow'] } });
     await eventually(async () =>
       expect(await runtime.remove(workload)).toMatchObject({
         phase: 'progressing',
-        detail: expect.stringContaining('1 not ready'),
+        detail: expect.stringContaining('ending'),
         pods: [{ revision }],
       }),
     );
     expect(await revisionsOf(workload)).toEqual([revision]);
 
-    release(true);
+    await cluster.admin.patch(pod, { metadata: { finalizers: null } });
     await removed(workload);
-    expect([await revisionsOf(workload), newestEnv(object)]).toEqual([[], {}]);
+    expect(await revisionsOf(workload)).toEqual([]);
+  });
+
+  const stopped = async (workload) => {
+    await runtime.apply(workload, { attempt: 2, state: 'stopped' });
+    await reaches(workload, { phase: 'done', pods: [] });
+  };
+  test.for([
+    ['a stop', stopped],
+    ['a removal', removed],
+  ])('%s ends a StatefulSet whose pods are all broken', async ([, end]) => {
+    const { workload, object } = await placed('StatefulSet', { spec: { replicas: 3 } });
+    await roll(workload, 1, {});
+    const status = { conditions: [{ type: 'Ready', status: 'False' }] };
+    for (const { pod } of cluster.pods(object)) await cluster.admin.patch(pod, { status }, '/status');
+    await eventually(async () =>
+      expect((await cluster.admin.get(object)).status.readyReplicas).toBeUndefined(),
+    );
+
+    await end(workload);
+    await eventually(() => expect(cluster.pods(object)).toEqual([]));
+  });
+
+  test('neither a stop nor a removal scales down a StatefulSet that would lose its volumes', async () => {
+    const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+    const spec = {
+      persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' },
+      volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim }],
+    };
+    const { workload, object } = await placed('StatefulSet', { spec });
+    await roll(workload, 1, {});
+    const detail = expect.stringContaining('would delete its volumes');
+
+    await runtime.apply(workload, { attempt: 2, state: 'stopped' });
+    expect(await runtime.observe(workload)).toMatchObject({ phase: 'failed', detail });
+    expect(await runtime.remove(workload)).toMatchObject({ phase: 'idle', detail });
+    expect((await cluster.admin.get(object)).spec.replicas).toBe(1);
+  });
+
+  test("only a workload that was serving on the platform's template can go back to it", async () => {
+    const { workload } = await placed();
+    await launch(workload, 1, { CRASH: '1' });
+    expect(runtime.canDetach(workload)).toBe(true);
+    await stopped(workload);
+    await launch(workload, 3, { CRASH: '1' });
+    expect(runtime.canDetach(workload)).toBe(false);
+
+    const unborn = newWorkload();
+    await cluster.admin.create(objectFor(unborn, 'Deployment', { spec: { replicas: 0 } }));
+    await eventually(async () => {
+      const intent = await launch(unborn, 1, { CRASH: '1' });
+      expect(await runtime.observe(unborn)).toMatchObject({ intent });
+    });
+    expect(runtime.canDetach(unborn)).toBe(false);
   });
 
   test.for(KINDS)('a detached %s keeps the pod that was never replaced', async (kind) => {

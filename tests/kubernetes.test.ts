@@ -105,7 +105,7 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
         [database, service].map((object, index) => cluster.podsEver(object).length - before[index]),
       ).toEqual([1, 2]);
 
-      for (const object of [database, service]) {
+      const expectSpanFrom = async (object) => {
         const { pod, env } = cluster.podsEver(object).at(-1);
         const { errors } = await runApplication(env, { errors: 1, logs: 1 });
         await eventually(() =>
@@ -118,7 +118,8 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
           }),
         );
         expect(JSON.stringify([pod, env, await cluster.admin.get(object)])).not.toContain('tempo-credential');
-      }
+      };
+      await Promise.all([database, service].map(expectSpanFrom));
       expect(sink.requests[0].headers['x-key']).toBe('tempo-credential');
 
       const { pod, env } = cluster.podsEver(database).at(-1);
@@ -149,7 +150,8 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
       await outfall.call('DELETE', '/v1/orgs/acme');
       await settled();
       expect(await cluster.secrets('acme')).toEqual([]);
-      expect((await cluster.admin.get(service)).spec.template.spec.initContainers).toBeUndefined();
+      const { spec } = await cluster.admin.get(service);
+      expect([spec.replicas, spec.template.spec.initContainers]).toEqual([0, undefined]);
       expect(outfall.logs() + outfall.answers).not.toContain('tempo-credential');
     },
   );
@@ -235,13 +237,12 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
     await eventually(() => expect(cluster.pods(objects[0]).map(({ env }) => env?.KEY)).toEqual(['new']));
   });
 
-  test('a removal that replaces no pod is deferred, and its Secret goes with the pod', async () => {
+  test('a removal that cannot end its pod is deferred, and its Secret goes with the pod', async () => {
     const { uri, objects } = await tenant('leaving', ['orders']);
     const [object] = objects;
     const removals = async () => typesOf(await outfall.history(uri)).filter((type) => /removal/.test(type));
-    await cluster.admin.patch(object, {
-      spec: { updateStrategy: { type: 'OnDelete', rollingUpdate: null } },
-    });
+    await cluster.admin.delete(object, '?propagationPolicy=Orphan');
+    await eventually(() => expect(cluster.admin.get(object)).rejects.toThrow('404'));
     await outfall.call('DELETE', '/v1/orgs/leaving/dbs/orders');
     await eventually(async () => expect(await removals()).toEqual(['removal.sent', 'removal.deferred']));
     expect(await cluster.secrets('leaving')).toHaveLength(1);
@@ -352,7 +353,7 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
     );
   });
 
-  test("a first start that fails gives the platform's pod back, and a later one works", async () => {
+  test("a start that fails gives the platform's pod back only if that was serving, and a later one works", async () => {
     await stopWorkers();
     await startWorker({ OUTFALL_RESTART_DEADLINE_MS: '1500' });
     await cluster.namespace('first');
@@ -376,6 +377,17 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
       pending: true,
       failure: expect.stringContaining('not ready'),
     });
+
+    await outfall.post(db, '/stop');
+    await settled();
+    const { position } = await outfall.post(db, '/start');
+    await settled();
+    const later = (await outfall.history(db)).filter((event) => event.position > position);
+    expect(typesOf(later).filter((type) => /^start|^rollback/.test(type))).toEqual([
+      'start.sent',
+      'start.failed',
+    ]);
+    await eventually(() => expect(cluster.pods(object).map(({ env }) => env.CRASH)).toEqual(['1']));
 
     await stopWorkers();
     await startWorker();

@@ -13,6 +13,7 @@ import type { Progress } from './progress.ts';
 import type { HeldIntent, Receipt } from './receipt.ts';
 import { readAdditions } from './revision-secrets.ts';
 import { applicationOf } from './template.ts';
+import { threatToVolumes } from './volumes.ts';
 
 /** Validation, RBAC or an admission policy said no. Trying again would only hold the rollout's slot. */
 const REFUSALS = [400, 403, 413, 422];
@@ -53,7 +54,10 @@ function nextReceipt(
   view: ControllerView,
 ): Receipt | undefined {
   const atMs = Date.now();
-  const receipt = { workload: workload.id, address: addressOf(workload), intent, atMs };
+  const last = view.receipt?.workload === workload.id ? view.receipt : undefined;
+  const servedAlone =
+    (intent.state !== 'stopped' && (last ? last.servedAlone : view.servesAlone)) || undefined;
+  const receipt = { workload: workload.id, address: addressOf(workload), intent, atMs, servedAlone };
   const drift = ledger.check(workload.id, view, atMs);
   if (drift?.attempt !== intent.attempt) return receipt;
   if (drift.repairedAtMs.length >= MAX_REPAIRS) return undefined;
@@ -94,7 +98,10 @@ async function patchFor(
   const { intent } = receipt;
   if (intent?.state === 'detached') return detachPatch(controller, receipt);
   const application = applicationOf(controller);
-  if (intent?.state !== 'running' || !application) return stopPatch(controller, receipt);
+  if (intent?.state !== 'running' || !application) {
+    const threat = threatToVolumes(controller);
+    return threat ? { phase: 'failed', detail: threat } : stopPatch(controller, receipt);
+  }
 
   const [additions, platform] = await Promise.all([
     readAdditions(cluster, workload, intent.revision),

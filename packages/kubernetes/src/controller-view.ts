@@ -17,7 +17,9 @@ export interface ControllerView {
   readonly hasDrifted: boolean;
   /** The platform has changed its own variables since. */
   readonly needsRefit: boolean;
-  /** A StatefulSet with a pod that is not ready. It waits for that pod, even if the pod is out of date. */
+  /** It has a ready pod, and nothing of Outfall's in its template. */
+  readonly servesAlone: boolean;
+  /** A StatefulSet with a pod that is not ready. It waits for that pod, even if the pod is out of date or unwanted. */
   readonly mayBeStuck: boolean;
 }
 
@@ -26,7 +28,7 @@ export function viewOf(controller: Controller): ControllerView {
   const receipt = receiptOn(controller);
   const application = applicationOf(controller);
   const isRunning = receipt?.intent?.state === 'running';
-  const isStopped = receipt?.intent?.state === 'stopped';
+  const ready = status?.readyReplicas ?? 0;
   return {
     uid: metadata?.uid ?? '',
     title: titleOf(controller),
@@ -36,8 +38,8 @@ export function viewOf(controller: Controller): ControllerView {
     progress: receipt && progressOf(controller, receipt),
     hasDrifted: receipt !== undefined && isUndone(controller, receipt),
     needsRefit: isRunning && application !== undefined && receipt.theirs !== digestOfTheirs(application),
-    mayBeStuck:
-      kind === 'StatefulSet' && !isStopped && (status?.readyReplicas ?? 0) < (status?.replicas ?? 0),
+    servesAlone: ready > 0 && !namesRevision(templateOf(controller)),
+    mayBeStuck: kind === 'StatefulSet' && ready < (status?.replicas ?? 0),
   };
 }
 

@@ -73,12 +73,17 @@ export class Fleet {
     const address = addressOf(workload);
     this.#askers.set(address, (this.#askers.get(address) ?? new Set<string>()).add(workload.id));
     return {
-      views: KINDS.flatMap((kind) => this.#controllers[kind].get(address)),
+      views: this.viewsOf(workload),
       pods: this.#pods
         .get(`${workload.namespace}/${workload.id}`)
         .filter(({ hasEnded }) => !hasEnded)
         .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
     };
+  }
+
+  /** From memory, which is empty until the first list has come. */
+  viewsOf(workload: WorkloadRef): ControllerView[] {
+    return KINDS.flatMap((kind) => this.#controllers[kind].get(addressOf(workload)));
   }
 
   /** From the API server. */

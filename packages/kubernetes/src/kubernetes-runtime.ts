@@ -4,6 +4,7 @@ import type { Cluster } from './api/cluster.ts';
 import { applyIntent } from './apply-intent.ts';
 import { pruneRevisions } from './clean-up.ts';
 import type { Context } from './context.ts';
+import { choose } from './controller-view.ts';
 import { DriftLedger } from './drift.ts';
 import { Fleet } from './fleet.ts';
 import { observeWorkload } from './observe-workload.ts';
@@ -27,6 +28,7 @@ export function kubernetesRuntime(cluster: Cluster): Runtime & DeliveryReader {
     publish: (workload, revision) => publishRevision(cluster, workload, revision),
     has: async (workload, revision) => (await readAdditions(cluster, workload, revision)) !== undefined,
     apply: (workload, intent) => applyIntent(context, workload, intent),
+    canDetach: (workload) => choose(workload, fleet.viewsOf(workload)).receipt?.servedAlone === true,
     detach: (workload, detachment) => applyIntent(context, workload, detachment),
     observe: (workload) => observeWorkload(context, workload),
     async prune(workload, keep) {

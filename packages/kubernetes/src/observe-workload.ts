@@ -72,7 +72,6 @@ async function advance(
   // What is in memory may be behind, so it must not run into the deadline.
   const trouble = fleet.trouble();
   if (trouble) return { phase: 'waiting', detail: trouble };
-  if (intent.state === 'stopped') return view.progress;
 
   if (intent.state === 'running') {
     const starting = pods.filter(

@@ -3,7 +3,14 @@ import type { Controller, Patch } from './api/controllers.ts';
 import { FIELD_MANAGER, REQUEST_ANNOTATION, REVISION_ANNOTATION, SIDECAR, WORKLOAD_LABEL } from './names.ts';
 import { asAnnotation, type Receipt, receiptOn } from './receipt.ts';
 import type { Additions } from './revision-secrets.ts';
-import { digestOfOurs, digestOfTheirs, isFromRevision, platformEnv, templateOf } from './template.ts';
+import {
+  digestOfOurs,
+  digestOfTheirs,
+  isFromRevision,
+  namesRevision,
+  platformEnv,
+  templateOf,
+} from './template.ts';
 
 const NAMED_KEYS = 10;
 const DELETE = { $patch: 'delete' };
@@ -50,8 +57,7 @@ export function launchPatch(controller: Controller, receipt: Receipt, launch: La
 }
 
 export function stopPatch(controller: Controller, receipt: Receipt): Patch {
-  const replicas = controller.spec?.replicas || remembered(controller, receipt) || 0;
-  const annotations = asAnnotation({ ...receipt, replicas });
+  const annotations = asAnnotation(remembering(controller, receipt));
   return { strategy: 'merge', metadata: { annotations }, spec: { replicas: 0 } };
 }
 
@@ -62,13 +68,16 @@ export function releasePatch(controller: Controller, receipt: Receipt): Patch {
 
 /** Back to the platform's own template, so a pod that was never replaced is up to date again. */
 export function detachPatch(controller: Controller, receipt: Receipt): Patch {
-  const replicas = controller.spec?.replicas === 0 ? remembered(controller, receipt) : undefined;
-  return strippingPatch(controller, receipt, { replicas });
+  return strippingPatch(controller, receipt, {});
 }
 
-/** A stopped workload stays at zero. The controller keeps its label, to be found until its pods are replaced. */
+/**
+ * Stops the pods that run on a revision, which would otherwise all restart without their variables. The controller
+ * keeps its label, to be found until they are gone.
+ */
 export function removalPatch(controller: Controller, receipt: Receipt): Patch {
-  return strippingPatch(controller, receipt, {});
+  const replicas = namesRevision(templateOf(controller)) ? 0 : undefined;
+  return strippingPatch(controller, remembering(controller, receipt), { replicas });
 }
 
 export const UNMARK_PATCH: Patch = {
@@ -129,9 +138,14 @@ function replicasToApply(controller: Controller, receipt: Receipt): number | und
   return beforeStop ?? (isApplied(controller, ['f:spec', 'f:replicas']) ? current : undefined);
 }
 
-function remembered(controller: Controller, { workload }: Receipt): number | undefined {
+function remembering(controller: Controller, receipt: Receipt): Receipt {
+  return { ...receipt, replicas: controller.spec?.replicas || remembered(controller, receipt) || 0 };
+}
+
+/** By address, so that a namesake gets the count back too. */
+function remembered(controller: Controller, { address }: Receipt): number | undefined {
   const last = receiptOn(controller);
-  return last?.workload === workload ? last.replicas : undefined;
+  return last?.address === address ? last.replicas : undefined;
 }
 
 function envPath(container: V1Container, name: string): string[] {

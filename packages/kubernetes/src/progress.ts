@@ -14,10 +14,10 @@ export function progressOf(controller: Controller, receipt: Receipt): Progress {
   if (!isTakenUp(controller)) {
     return { phase: 'progressing', detail: `Kubernetes has yet to take up the change to ${title}.` };
   }
-  if (receipt.intent?.state === 'stopped') {
+  const wanted = spec?.replicas ?? 1;
+  if (receipt.intent ? receipt.intent.state === 'stopped' : wanted === 0) {
     return status?.replicas ? { phase: 'progressing', detail: `${title} still has pods.` } : DONE;
   }
-  const wanted = spec?.replicas ?? 1;
   if (wanted === 0) return { phase: 'idle', detail: `${title} is scaled to zero.` };
 
   const { replicas = 0, updatedReplicas: updated = 0, availableReplicas: available = 0 } = status ?? {};

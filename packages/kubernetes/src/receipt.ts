@@ -16,8 +16,10 @@ const receiptSchema = z.object({
     ])
     .optional(),
   atMs: z.number(),
-  /** While stopped: how many it had. */
+  /** While stopped or removed: how many it had. */
   replicas: z.number().optional(),
+  /** Its pods were ready on the platform's own template when Outfall first came, and it has not been stopped since. */
+  servedAlone: z.literal(true).optional(),
   /** Digests of Outfall's part of the template, and of the platform's part that it was fitted to. */
   ours: z.string().optional(),
   theirs: z.string().optional(),

@@ -1,3 +1,4 @@
+import type { V1Pod } from '@kubernetes/client-node';
 import type { WorkloadRef } from '@outfall/domain';
 import type { Observation } from '@outfall/runtime';
 import type { Cluster } from './api/cluster.ts';
@@ -11,7 +12,8 @@ import { removalPatch, UNMARK_PATCH } from './patches.ts';
 import { listPods, podViewOf } from './pods.ts';
 import { isTakenUp, type Progress } from './progress.ts';
 import { replaceStuckPod } from './stuck-pod.ts';
-import { namesRevision } from './template.ts';
+import { namesRevision, templateOf } from './template.ts';
+import { threatToVolumes } from './volumes.ts';
 
 /**
  * Answers with nothing once all is gone. It goes by the workload's id, so it finds a controller that has lost its
@@ -21,7 +23,14 @@ export function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise
   const selection = markedFor(workload);
   return ifNamespaceExists(cluster, workload.namespace, () =>
     retryingConflicts(async () => {
-      const controllers = await restoreTemplates(cluster, workload);
+      const marked = await listEveryKind(cluster, selection);
+      const threat = marked
+        .filter((one) => namesRevision(templateOf(one)))
+        .map(threatToVolumes)
+        .find(Boolean);
+      if (threat) return observationOf({ phase: 'idle', detail: threat }, await listPods(cluster, selection));
+
+      const controllers = await restoreTemplates(cluster, workload, marked);
       const views = controllers.map(viewOf);
       for (const { uid, mayBeStuck, progress } of views) {
         if (mayBeStuck && progress?.phase === 'progressing') await replaceStuckPod(cluster, selection, uid);
@@ -36,10 +45,7 @@ export function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise
         return undefined;
       }
       const areLeaving = users.length > 0 && users.every(({ metadata }) => metadata?.deletionTimestamp);
-      return {
-        ...(areLeaving ? LEAVING : replacementBy(views)),
-        pods: users.map(podViewOf).map(({ name, revision, ready }) => ({ name, revision, ready })),
-      };
+      return observationOf(areLeaving ? LEAVING : replacementBy(views), users);
     }),
   );
 }
@@ -47,13 +53,22 @@ export function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise
 const LEAVING: Progress = { phase: 'progressing', detail: 'Its last pods are ending.' };
 const ABANDONED: Progress = {
   phase: 'idle',
-  detail:
-    'Its Secrets stay until its pods are gone, and it has no Deployment or StatefulSet to replace them.',
+  detail: 'Its Secrets stay until its pods are gone, and it has no Deployment or StatefulSet to end them.',
 };
 
-async function restoreTemplates(cluster: Cluster, workload: WorkloadRef): Promise<Controller[]> {
+function observationOf(progress: Progress, pods: readonly V1Pod[]): Observation {
+  return {
+    ...progress,
+    pods: pods.map(podViewOf).map(({ name, revision, ready }) => ({ name, revision, ready })),
+  };
+}
+
+function restoreTemplates(
+  cluster: Cluster,
+  workload: WorkloadRef,
+  controllers: readonly Controller[],
+): Promise<Controller[]> {
   const removal = { workload: workload.id, address: addressOf(workload), atMs: Date.now() };
-  const controllers = await listEveryKind(cluster, markedFor(workload));
   return Promise.all(
     controllers.map((controller) => {
       const { receipt, hasDrifted } = viewOf(controller);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { stuckPod } from './stuck-pod.ts';
 
 /** Each word is a pod, by ordinal: its template, then `+` if it is ready. `-` is no pod. */
-function choose(words, { partition, observedGeneration = 2 } = {}) {
+function choose(words, { replicas, partition, observedGeneration = 2 } = {}) {
   const pods = words.split(' ').map((word, index) => ({
     metadata: {
       name: `db-${index}`,
@@ -13,7 +13,7 @@ function choose(words, { partition, observedGeneration = 2 } = {}) {
   }));
   const set = {
     metadata: { uid: 'set', generation: 2 },
-    spec: { updateStrategy: { rollingUpdate: { partition } } },
+    spec: { replicas, updateStrategy: { rollingUpdate: { partition } } },
     status: { observedGeneration, updateRevision: 'new' },
   };
   return stuckPod(set, pods)?.metadata.name;
@@ -27,6 +27,9 @@ test.for([
   ['none while the one before is being replaced', '- old', {}, undefined],
   ['none below the partition', 'old old+', { partition: 1 }, undefined],
   ['none before Kubernetes knows the new template', 'bad', { observedGeneration: 1 }, undefined],
+  ['the highest of several that a stop waits for', 'new new+ new', { replicas: 0 }, 'db-2'],
+  ['none that a stop gets past by itself', 'new+ new', { replicas: 0 }, undefined],
+  ['none before its turn in a stop', 'new new new+', { replicas: 0 }, undefined],
 ])('deletes %s', ([, pods, options, expected]) => {
   expect(choose(pods, options)).toBe(expected);
 });

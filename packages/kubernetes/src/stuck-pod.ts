@@ -7,7 +7,8 @@ import { listPods, podViewOf } from './pods.ts';
 
 /**
  * A StatefulSet replaces no pod while one is not ready, even if that one is out of date. So neither a rollback
- * nor the secret that the pod lacks would ever reach it, unless it is deleted.
+ * nor the secret that the pod lacks would ever reach it, unless it is deleted. Nor does it scale down past a second
+ * pod that is not ready.
  */
 export async function replaceStuckPod(cluster: Cluster, selection: Selection, uid: string): Promise<void> {
   const { namespace } = selection;
@@ -35,20 +36,27 @@ export async function replaceStuckPod(cluster: Cluster, selection: Selection, ui
     .catch(ignoring(404, 409));
 }
 
-/** One at a time and lowest first, and none while a pod of the new template has yet to prove itself. */
+/**
+ * One at a time and lowest first, and none while a pod of the new template has yet to prove itself. A stop keeps
+ * Kubernetes' own order, from the highest.
+ */
 export function stuckPod(
   { metadata, spec, status }: V1StatefulSet,
   all: readonly V1Pod[],
 ): V1Pod | undefined {
   const pods = all.filter((pod) => pod.metadata?.ownerReferences?.some(({ uid }) => uid === metadata?.uid));
   const unready = pods.filter((pod) => !podViewOf(pod).ready);
+  const isStopping = spec?.replicas === 0;
   const isUnderway = ({ metadata: pod }: V1Pod): boolean =>
-    Boolean(pod?.deletionTimestamp) || pod?.labels?.['controller-revision-hash'] === status?.updateRevision;
+    Boolean(pod?.deletionTimestamp) ||
+    (!isStopping && pod?.labels?.['controller-revision-hash'] === status?.updateRevision);
   if (status?.observedGeneration !== metadata?.generation || unready.some(isUnderway)) return undefined;
 
   const first = spec?.ordinals?.start ?? 0;
   const indexOf = (pod: V1Pod): number => Number(pod.metadata?.name?.split('-').at(-1)) - first;
   const [lowest] = unready.sort((a, b) => indexOf(a) - indexOf(b));
+  if (isStopping)
+    return unready.slice(1).find((pod) => pods.every((other) => indexOf(other) <= indexOf(pod)));
   if (!lowest || indexOf(lowest) < (spec?.updateStrategy?.rollingUpdate?.partition ?? 0)) return undefined;
   // A gap below it is a pod that is about to be created.
   return pods.filter((pod) => indexOf(pod) < indexOf(lowest)).length === indexOf(lowest) ? lowest : undefined;

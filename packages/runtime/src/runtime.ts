@@ -61,7 +61,8 @@ export interface RevisionStore {
 export interface Runtime extends RevisionStore {
   has(workload: WorkloadRef, revision: string): Promise<boolean>;
   apply(workload: WorkloadRef, intent: Intent): Promise<void>;
-  /** Only where a platform runs the workload, so that it has something to go back to before its first revision. */
+  /** Whether the workload was serving as its platform made it, and so has that to go back to before any revision. */
+  canDetach?(workload: WorkloadRef): boolean;
   detach?(workload: WorkloadRef, detachment: Detachment): Promise<void>;
   observe(workload: WorkloadRef): Promise<Observation>;
   /** Deletes the workload's revisions, but for those named and any that a pod still runs. */

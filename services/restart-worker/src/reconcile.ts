@@ -50,7 +50,8 @@ export function createReconciler(
   const judge = createJudge(restarting.deadlineMs);
 
   const retreatOf = (status: WorkloadStatus): Effect | undefined =>
-    nextRetreat(status) ?? (restarting.runtime.detach && nextDetachment(status));
+    nextRetreat(status) ??
+    (restarting.runtime.canDetach?.(status.workload) ? nextDetachment(status) : undefined);
 
   async function sendRetreats(statuses: Statuses): Promise<Statuses> {
     const due = [...statuses.values()].filter(retreatOf);
