@@ -1,5 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { open, readdir, rename, writeFile } from 'node:fs/promises';
+import {
+  closeSync,
+  fsync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+// Small files and folders are used synchronously: handing such a call to the thread pool costs several times
+// what the call does. Only waiting for the disk is worth a thread.
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
@@ -9,22 +23,38 @@ export async function tolerating<T>(call: Promise<T>, ...codes: string[]): Promi
   try {
     return await call;
   } catch (error) {
-    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
-    throw error;
+    return rethrowUnless(error, codes);
   }
 }
 
+export function toleratingSync<T>(call: () => T, ...codes: string[]): T | undefined {
+  try {
+    return call();
+  } catch (error) {
+    return rethrowUnless(error, codes);
+  }
+}
+
+function rethrowUnless(error: unknown, codes: readonly string[]): undefined {
+  if (!codes.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+}
+
+/** A small file's text; nothing where there is no such file. */
+export function textIn(path: string): string | undefined {
+  return toleratingSync(() => readFileSync(path, 'utf8'), 'ENOENT', 'ENOTDIR');
+}
+
 /** The names in a folder; none where there is no such folder. */
-export async function namesIn(folder: string): Promise<string[]> {
-  return (await tolerating(readdir(folder), 'ENOENT', 'ENOTDIR')) ?? [];
+export function namesIn(folder: string): string[] {
+  return toleratingSync(() => readdirSync(folder), 'ENOENT', 'ENOTDIR') ?? [];
 }
 
 /** Makes files' contents and folders' entries survive a power cut. Together, they share a journal commit. */
 export async function flush(...paths: string[]): Promise<void> {
   await Promise.all(
     paths.map(async (path) => {
-      const handle = await open(path);
-      await handle.sync().finally(() => handle.close());
+      const descriptor = openSync(path, 'r');
+      await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
     }),
   );
 }
@@ -37,6 +67,14 @@ export function draftOf(path: string): string {
 /** A reader sees the old text or the new, never a part. */
 export async function replaceFile(path: string, text: string, options: { flush: boolean }): Promise<void> {
   const draft = draftOf(path);
-  await writeFile(draft, text, { mode: PRIVATE_FILE, ...options });
-  await rename(draft, path);
+  writeFileSync(draft, text, { mode: PRIVATE_FILE });
+  if (options.flush) await flush(draft);
+  renameSync(draft, path);
+}
+
+/** Renames first, so that nobody finds half a folder under its name. */
+export function discard(path: string): void {
+  const discarded = draftOf(join(path, '..', 'discarded'));
+  toleratingSync(() => renameSync(path, discarded), 'ENOENT');
+  rmSync(discarded, { recursive: true, force: true });
 }

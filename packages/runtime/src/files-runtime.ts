@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { STANDARD_PORTS, type WorkloadRef } from '@outfall/domain';
 import type { DeliveryReader } from './deliveries/deliveries.ts';
 import { dropCurrent, isSameLaunch, readCurrent, switchCurrent } from './local/current-link.ts';
+import { closeGatesBefore, whileNewest } from './local/fence.ts';
 import { localPod, missingRevision, unknownDeliveries } from './local/local-pod.ts';
 import { pruneFolder } from './local/prune-folder.ts';
 import { readIntent, storeIntent } from './local/stored-intent.ts';
@@ -21,7 +21,6 @@ const NOT_SUPERVISED = 'Another supervisor runs this collector, so Outfall canno
 /** Writes each workload's files for another supervisor to run. An intent is done once `current` follows it. */
 export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & DeliveryReader {
   const turns = new Turns();
-  let changed: ((workloadId: string) => void) | undefined;
 
   function inTurn<T>(workload: WorkloadRef, job: (folder: WorkloadFolder) => Promise<T>): Promise<T> {
     const folder = workloadFolder(dataDir, workload);
@@ -30,49 +29,49 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & Delive
 
   return {
     ports: async () => STANDARD_PORTS,
-    publish: (workload, revision) => storeRevision(workloadFolder(dataDir, workload), revision),
-    has: (workload, revision) => hasRevision(workloadFolder(dataDir, workload), revision),
+    publish: async (workload, revision) => storeRevision(workloadFolder(dataDir, workload), revision),
+    has: async (workload, revision) => hasRevision(workloadFolder(dataDir, workload), revision),
     apply: (workload, intent) =>
       inTurn(workload, async (folder) => {
         await storeIntent(folder, intent);
         await followIntent(folder);
-        changed?.(workload.id);
       }),
     // Observing finishes a switch that a crash cut short, so a start has nothing to scan.
     observe: (workload) => inTurn(workload, followIntent),
-    prune: (workload, keep) => inTurn(workload, (folder) => pruneFolder(folder, keep)),
+    prune: (workload, keep) => inTurn(workload, async (folder) => pruneFolder(folder, keep)),
     remove: (workload) =>
       inTurn(workload, async (folder) => {
+        closeGatesBefore(folder, Infinity);
         await dropCurrent(folder);
         await deleteFolder(folder);
       }),
     deliveries: async (workload) => {
-      const current = await readCurrent(workloadFolder(dataDir, workload));
+      const current = readCurrent(workloadFolder(dataDir, workload));
       return current ? [unknownDeliveries(current.revision, NOT_SUPERVISED)] : [];
     },
     notice: () => undefined,
-    start: async (listener) => {
-      changed = listener;
-    },
-    stop: async () => {
-      changed = undefined;
-    },
+    // Nothing changes here but what `apply` has done by the time it returns.
+    start: async () => {},
+    stop: async () => {},
   };
 }
 
 async function followIntent(folder: WorkloadFolder): Promise<Observation> {
-  const [intent, current] = await Promise.all([readIntent(folder), readCurrent(folder)]);
+  const intent = readIntent(folder);
+  if (intent) closeGatesBefore(folder, intent.attempt);
+  const current = readCurrent(folder);
   const pods = current ? [localPod(current.revision, true)] : [];
   if (intent === undefined) return { phase: 'done', pods };
   if (intent.state === 'running') {
     if (isSameLaunch(current, intent)) return { intent, phase: 'done', pods };
-    if (await isSuperseded(folder)) return { intent, phase: 'failed', detail: SUPERSEDED, pods };
-    if (!(await hasRevision(folder, intent.revision))) {
+    if (isSuperseded(folder)) return { intent, phase: 'failed', detail: SUPERSEDED, pods };
+    if (!hasRevision(folder, intent.revision)) {
       return { intent, phase: 'failed', detail: missingRevision(intent.revision), pods };
     }
   }
-  await (intent.state === 'running' ? switchCurrent(folder, intent) : dropCurrent(folder));
-  // Another process may have stored and followed a newer intent meanwhile.
-  if (!isDeepStrictEqual(await readIntent(folder), intent)) return followIntent(folder);
+  const stands = await whileNewest(folder, intent, (gate) =>
+    intent.state === 'running' ? switchCurrent(folder, intent, gate) : dropCurrent(folder, gate),
+  );
+  if (!stands) return followIntent(folder);
   return { intent, phase: 'done', pods: intent.state === 'running' ? [localPod(intent.revision, true)] : [] };
 }

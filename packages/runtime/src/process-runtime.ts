@@ -26,8 +26,8 @@ export function processRuntime(settings: ProcessSettings): Runtime & DeliveryRea
 
   return {
     ports: (workload) => portsOf(folderOf(workload)),
-    publish: (workload, revision) => storeRevision(folderOf(workload), revision),
-    has: (workload, revision) => hasRevision(folderOf(workload), revision),
+    publish: async (workload, revision) => storeRevision(folderOf(workload), revision),
+    has: async (workload, revision) => hasRevision(folderOf(workload), revision),
     deliveries: (workload) => readDeliveries(folderOf(workload)),
 
     apply: (workload, intent) =>
@@ -37,7 +37,7 @@ export function processRuntime(settings: ProcessSettings): Runtime & DeliveryRea
       }),
 
     async observe(workload) {
-      const intent = await readIntent(folderOf(workload));
+      const intent = readIntent(folderOf(workload));
       if (!intent) return { phase: 'done', pods: [] };
       if (!supervisor)
         return { intent, phase: 'waiting', detail: 'The restart worker is not running.', pods: [] };
@@ -46,7 +46,7 @@ export function processRuntime(settings: ProcessSettings): Runtime & DeliveryRea
 
     prune(workload, keep) {
       const folder = folderOf(workload);
-      return turns.take(folder.home, () => pruneFolder(folder, keep));
+      return turns.take(folder.home, async () => pruneFolder(folder, keep));
     },
 
     remove: (workload) =>

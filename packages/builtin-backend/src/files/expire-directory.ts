@@ -28,7 +28,7 @@ export async function expireDirectory(directory: string, cutoffMs: number): Prom
   const stored = (await tolerating(readFile(join(directory, LEDGERS), 'utf8'), 'ENOENT', 'ENOTDIR')) ?? '{}';
   const before = JSON.parse(stored) as Record<string, Ledger>;
   const after: Record<string, Ledger> = {};
-  for (const name of (await namesIn(directory)).filter((name) => name.endsWith('.jsonl'))) {
+  for (const name of namesIn(directory).filter((name) => name.endsWith('.jsonl'))) {
     const file = await tolerating(open(join(directory, name), 'r+'), 'ENOENT');
     if (!file) continue;
     try {

@@ -1,6 +1,8 @@
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { namesIn, PRIVATE_FOLDER, replaceFile, tolerating } from '@outfall/disk';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { namesIn, PRIVATE_FOLDER, replaceFile, textIn } from '@outfall/disk';
 import { RETENTION_DAYS, type WorkloadRef } from '@outfall/domain';
 import type { BuiltinBackend } from '../builtin-backend.ts';
 import { expireDirectory } from './expire-directory.ts';
@@ -20,9 +22,9 @@ export function filesBackend(dataDir: string): BuiltinBackend {
     target: (workload) => ({ kind: 'files', directory: directoryOf(workload) }),
 
     async provision(workload, plan) {
-      await mkdir(directoryOf(workload), { recursive: true, mode: PRIVATE_FOLDER });
+      mkdirSync(directoryOf(workload), { recursive: true, mode: PRIVATE_FOLDER });
       const days = RETENTION_DAYS[plan];
-      if ((await retentionDaysOf(databaseOf(workload))) === days) return;
+      if (retentionDaysOf(databaseOf(workload)) === days) return;
       await replaceFile(join(databaseOf(workload), RETENTION), `${days}\n`, { flush: false });
     },
 
@@ -33,7 +35,8 @@ export function filesBackend(dataDir: string): BuiltinBackend {
 
     async expire(now) {
       const failures: unknown[] = [];
-      for (const database of await namesIn(root)) {
+      for (const database of namesIn(root)) {
+        await nextTurn();
         await expireDatabase(join(root, database), now).catch((error) => failures.push(error));
       }
       if (failures.length > 0)
@@ -47,15 +50,13 @@ export function filesBackend(dataDir: string): BuiltinBackend {
 
 async function expireDatabase(database: string, now: Date): Promise<void> {
   // Where a power cut lost the retention, erasing late is the lesser harm.
-  const days = (await retentionDaysOf(database)) ?? LONGEST_RETENTION_DAYS;
-  for (const name of await namesIn(database)) {
+  const days = retentionDaysOf(database) ?? LONGEST_RETENTION_DAYS;
+  for (const name of namesIn(database)) {
     if (!name.startsWith(RETENTION))
       await expireDirectory(join(database, name), now.getTime() - days * DAY_MS);
   }
 }
 
-async function retentionDaysOf(database: string): Promise<number | undefined> {
-  return (
-    Number(await tolerating(readFile(join(database, RETENTION), 'utf8'), 'ENOENT', 'ENOTDIR')) || undefined
-  );
+function retentionDaysOf(database: string): number | undefined {
+  return Number(textIn(join(database, RETENTION))) || undefined;
 }

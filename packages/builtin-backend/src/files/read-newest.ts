@@ -92,7 +92,7 @@ async function* storedLines(
 /** Lists the rotated files only after the live one is read, so that a rotation in between hides nothing. */
 async function* namesNewestFirst(directory: string, stem: string): AsyncGenerator<string> {
   yield `${stem}.jsonl`;
-  yield* (await namesIn(directory))
+  yield* namesIn(directory)
     .filter((name) => name.startsWith(`${stem}-`))
     .sort()
     .reverse();

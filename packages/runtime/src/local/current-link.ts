@@ -1,6 +1,6 @@
-import { readlink, rename, rm, symlink } from 'node:fs/promises';
+import { readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { draftOf, flush, namesIn, tolerating } from '@outfall/disk';
+import { draftOf, flush, namesIn, tolerating, toleratingSync } from '@outfall/disk';
 import { flushRevision, REVISIONS } from './stored-revisions.ts';
 import { ancestorsOf, type WorkloadFolder } from './workload-folder.ts';
 
@@ -18,42 +18,46 @@ export function isSameLaunch(a: Launch | undefined, b: Launch): boolean {
 }
 
 /** Undefined also where the link is a namesake's. */
-export async function readCurrent(folder: WorkloadFolder): Promise<Launch | undefined> {
-  const { id, launch } = (await readLink(folder)) ?? {};
+export function readCurrent(folder: WorkloadFolder): Launch | undefined {
+  const { id, launch } = readLink(folder) ?? {};
   return id === folder.id ? launch : undefined;
 }
 
-export async function switchCurrent(folder: WorkloadFolder, launch: Launch): Promise<void> {
-  const isFirst = (await readCurrent(folder)) === undefined;
-  await tolerating(symlink(REVISIONS, join(folder.path, aliasOf(launch))), 'EEXIST');
+export async function switchCurrent(
+  folder: WorkloadFolder,
+  launch: Launch,
+  gate = folder.path,
+): Promise<void> {
+  const isFirst = readCurrent(folder) === undefined;
+  toleratingSync(() => symlinkSync(REVISIONS, join(folder.path, aliasOf(launch))), 'EEXIST');
   await Promise.all([
     flushRevision(folder, launch.revision),
     flush(folder.path, ...(isFirst ? [...ancestorsOf(folder), folder.dataDir] : [])),
   ]);
-  const draft = draftOf(join(folder.path, 'current'));
-  await symlink(join(basename(folder.path), aliasOf(launch), launch.revision), draft);
-  await rename(draft, linkOf(folder));
+  const draft = draftOf(join(gate, 'current'));
+  symlinkSync(join(basename(folder.path), aliasOf(launch), launch.revision), draft);
+  renameSync(draft, linkOf(folder));
   await flush(folder.home);
 }
 
 /** Takes away the workload's link, or one that an earlier namesake left. */
-export async function dropCurrent(folder: WorkloadFolder): Promise<void> {
-  const link = await readLink(folder);
+export async function dropCurrent(folder: WorkloadFolder, gate?: string): Promise<void> {
+  const link = readLink(folder);
   if (link === undefined || link.id > folder.id) return;
-  await rm(linkOf(folder), { force: true });
+  if (gate) toleratingSync(() => renameSync(linkOf(folder), join(gate, 'dropped')), 'ENOENT');
+  else rmSync(linkOf(folder), { force: true });
   await tolerating(flush(folder.home), 'ENOENT');
 }
 
-export async function deleteAliasesExcept(folder: WorkloadFolder, keep: readonly Launch[]): Promise<void> {
+export function deleteAliasesExcept(folder: WorkloadFolder, keep: readonly Launch[]): void {
   const kept = keep.map(aliasOf);
-  for (const name of await namesIn(folder.path)) {
-    if (name.startsWith('request-') && !kept.includes(name))
-      await rm(join(folder.path, name), { force: true });
+  for (const name of namesIn(folder.path)) {
+    if (name.startsWith('request-') && !kept.includes(name)) rmSync(join(folder.path, name), { force: true });
   }
 }
 
-async function readLink(folder: WorkloadFolder): Promise<{ id: string; launch: Launch } | undefined> {
-  const text = await tolerating(readlink(linkOf(folder)), 'ENOENT');
+function readLink(folder: WorkloadFolder): { id: string; launch: Launch } | undefined {
+  const text = toleratingSync(() => readlinkSync(linkOf(folder)), 'ENOENT');
   const [, id, request, revision] = /^workload-(.+)\/request-(\d+)\/(.+)$/.exec(text ?? '') ?? [];
   return id && revision ? { id, launch: { revision, request: Number(request) } } : undefined;
 }

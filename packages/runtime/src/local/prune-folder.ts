@@ -4,9 +4,9 @@ import { deleteRevisionsExcept } from './stored-revisions.ts';
 import type { WorkloadFolder } from './workload-folder.ts';
 
 /** Keeps the revisions named, the one that runs and the one that is about to. */
-export async function pruneFolder(folder: WorkloadFolder, keep: readonly string[]): Promise<void> {
-  const [current, intent] = await Promise.all([readCurrent(folder), readIntent(folder)]);
+export function pruneFolder(folder: WorkloadFolder, keep: readonly string[]): void {
+  const [current, intent] = [readCurrent(folder), readIntent(folder)];
   const inUse = [...(current ? [current] : []), ...(intent?.state === 'running' ? [intent] : [])];
-  await deleteRevisionsExcept(folder, [...keep, ...inUse.map((launch) => launch.revision)]);
-  await deleteAliasesExcept(folder, inUse);
+  deleteRevisionsExcept(folder, [...keep, ...inUse.map((launch) => launch.revision)]);
+  deleteAliasesExcept(folder, inUse);
 }

@@ -26,17 +26,16 @@ export function workloadFolder(dataDir: string, workload: WorkloadRef): Workload
   return folderAt(dataDir, home, workload.id);
 }
 
-export async function storedFolders(dataDir: string): Promise<WorkloadFolder[]> {
-  const databases = await childrenOf(await childrenOf([resolve(dataDir, 'pods')]));
-  const services = await childrenOf(databases.map((database) => join(database, 'services')));
+export function storedFolders(dataDir: string): WorkloadFolder[] {
+  const databases = childrenOf(childrenOf([resolve(dataDir, 'pods')]));
+  const services = childrenOf(databases.map((database) => join(database, 'services')));
   const homes = [...databases.map((database) => join(database, 'database')), ...services];
-  const folders = homes.map(async (home) => (await idsIn(home)).map((id) => folderAt(dataDir, home, id)));
-  return (await Promise.all(folders)).flat();
+  return homes.flatMap((home) => idsIn(home).map((id) => folderAt(dataDir, home, id)));
 }
 
 /** Whether the name has passed to a later workload. Ids sort by creation time. */
-export async function isSuperseded(folder: WorkloadFolder): Promise<boolean> {
-  return (await idsIn(folder.home)).some((id) => id > folder.id);
+export function isSuperseded(folder: WorkloadFolder): boolean {
+  return idsIn(folder.home).some((id) => id > folder.id);
 }
 
 export const SUPERSEDED = 'A later workload of the same name has its folder on this machine.';
@@ -57,11 +56,10 @@ function folderAt(dataDir: string, home: string, id: string): WorkloadFolder {
   return { id, dataDir: resolve(dataDir), home, path: join(home, `workload-${id}`) };
 }
 
-async function idsIn(home: string): Promise<string[]> {
-  return (await namesIn(home)).flatMap((name) => /^workload-(.+)$/.exec(name)?.[1] ?? []);
+function idsIn(home: string): string[] {
+  return namesIn(home).flatMap((name) => /^workload-(.+)$/.exec(name)?.[1] ?? []);
 }
 
-async function childrenOf(folders: string[]): Promise<string[]> {
-  const children = folders.map(async (folder) => (await namesIn(folder)).map((name) => join(folder, name)));
-  return (await Promise.all(children)).flat();
+function childrenOf(folders: string[]): string[] {
+  return folders.flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
 }

@@ -30,7 +30,7 @@ export async function deleteDeliveries(folder: WorkloadFolder): Promise<void> {
 }
 
 export async function readDeliveries(folder: WorkloadFolder): Promise<PodDeliveries[]> {
-  const current = await readCurrent(folder);
+  const current = readCurrent(folder);
   if (!current) return [];
   // No file, or one that a power cut left empty, is no reading.
   const reading = await readFile(pathOf(folder), 'utf8')

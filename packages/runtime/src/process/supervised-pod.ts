@@ -66,7 +66,7 @@ export class SupervisedPod {
   async #pass(): Promise<void> {
     let intent: Intent | undefined;
     try {
-      intent = await readIntent(this.#folder);
+      intent = readIntent(this.#folder);
       if (intent?.attempt !== this.#reported?.intent.attempt) this.#forgetSetbacks();
       if (intent) this.#report(intent, await this.#follow(intent));
     } catch (err) {
@@ -82,7 +82,7 @@ export class SupervisedPod {
 
   async #follow(intent: Intent): Promise<Verdict> {
     const { search, slots, turns } = this.#machine;
-    if (intent.state === 'stopped' || (await isSuperseded(this.#folder))) {
+    if (intent.state === 'stopped' || isSuperseded(this.#folder)) {
       await this.#stopCollector();
       slots.release(this);
       await turns.take(this.#folder.home, () => dropCurrent(this.#folder));
@@ -100,10 +100,10 @@ export class SupervisedPod {
   }
 
   async #switchTo(binary: string, launch: Launch): Promise<Verdict> {
-    const current = await readCurrent(this.#folder);
+    const current = readCurrent(this.#folder);
     if (isSameLaunch(current, launch)) return this.#run(binary, launch);
 
-    const problem = (await hasRevision(this.#folder, launch.revision))
+    const problem = hasRevision(this.#folder, launch.revision)
       ? await configProblem(binary, collectorConfigPath(this.#folder, launch.revision), this.#loop.closing)
       : missingRevision(launch.revision);
     if (problem) {
@@ -115,7 +115,7 @@ export class SupervisedPod {
     await this.#stopCollector();
     this.#loop.closing.throwIfAborted();
     await this.#machine.turns.take(this.#folder.home, async () => {
-      if (!(await isSuperseded(this.#folder))) await switchCurrent(this.#folder, launch);
+      if (!isSuperseded(this.#folder)) await switchCurrent(this.#folder, launch);
     });
     return this.#run(binary, launch);
   }

@@ -54,9 +54,9 @@ export class Supervisor {
         'Stop it, or give this one another OUTFALL_DATA_DIR. The process runtime takes one restart worker.',
     );
     await this.#machine.search.find();
-    for (const folder of await storedFolders(this.#dataDir)) {
+    for (const folder of storedFolders(this.#dataDir)) {
       const pod = this.podOf(folder);
-      if (!(await readCurrent(folder))) continue;
+      if (!readCurrent(folder)) continue;
       // Those that ran before get their slots back, ahead of any that were waiting for one.
       this.#machine.slots.take(pod);
       this.#predecessorsUntilMs.set(folder.id, performance.now() + PREDECESSOR_WAIT_MS);

@@ -1,0 +1,35 @@
+import { mkdtemp, readlink, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Secret } from '@outfall/domain';
+import { expect, onTestFinished, test } from 'vitest';
+import { filesRuntime } from '../files-runtime.ts';
+import { dropCurrent, switchCurrent } from './current-link.ts';
+import { whileNewest } from './fence.ts';
+import { storeIntent } from './stored-intent.ts';
+import { workloadFolder } from './workload-folder.ts';
+
+const workload = { id: 'a1', organization: 'acme', database: 'orders' };
+const running = (attempt, revision) => ({ attempt, state: 'running', revision, request: 0 });
+
+test.each([
+  ['switch', running(1, 'old'), (folder, gate) => switchCurrent(folder, running(1, 'old'), gate)],
+  ['stop', { attempt: 1, state: 'stopped' }, dropCurrent],
+])('a worker that wakes in the middle of a %s leaves a newer restart alone', async (_, intent, change) => {
+  const dataDir = await mkdtemp(join(tmpdir(), 'outfall-fence-'));
+  onTestFinished(() => rm(dataDir, { recursive: true }));
+  const [other, folder] = [filesRuntime({ dataDir }), workloadFolder(dataDir, workload)];
+  for (const id of ['old', 'new'])
+    await other.publish(workload, { id, collector: new Secret('{}'), environment: new Map() });
+  await storeIntent(folder, intent);
+
+  const stands = await whileNewest(folder, intent, async (gate) => {
+    await other.apply(workload, running(2, 'new'));
+    await change(folder, gate);
+  });
+
+  expect([stands, await readlink(join(folder.home, 'current'))]).toEqual([
+    false,
+    'workload-a1/request-0/new',
+  ]);
+});
