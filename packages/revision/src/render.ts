@@ -34,19 +34,21 @@ export function render(keyring: Keyring, site: Site, inputs: Inputs, ports: Port
   const environment = new Map([...inputs.variables, ...collectorVariables(ports)]);
   // Or a database's token could test a guess at an inherited value: override it, and see if the revision stays.
   const own = inputs.confined.filter((key) => inputs.credentials.has(key) || inputs.variables.has(key));
-  const digest = (purpose: string, ...parts: unknown[]): string =>
-    keyring
-      .digest(`${purpose}/${inputs.workload.id}`, JSON.stringify([...parts, ...own]))
-      .toString('hex', 0, 8);
+  // JSON holds no raw line break, so the parts cannot run together.
+  const digest = (purpose: string, ...json: string[]): string =>
+    keyring.digest(`${purpose}/${inputs.workload.id}`, [...json, ...own].join('\n')).toString('hex', 0, 8);
 
   return {
     revision: {
-      id: digest('revision', collector, reveal(environment), ...(sidecar ? [sidecar] : [])),
+      id: digest('revision', collector, JSON.stringify([reveal(environment), sidecar])),
       collector: new Secret(collector),
       environment,
       sidecar,
     },
-    inputs: digest('inputs', choicesOf(inputs), reveal(inputs.credentials), reveal(inputs.variables)),
+    inputs: digest(
+      'inputs',
+      JSON.stringify([choicesOf(inputs), reveal(inputs.credentials), reveal(inputs.variables)]),
+    ),
   };
 }
 

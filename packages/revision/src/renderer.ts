@@ -1,8 +1,12 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Layers, type Ports, resolveBackends, type Secret, type WorkloadRef } from '@outfall/domain';
 import { type Keyring, readValues } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
 import { openSources, sourcesOf } from './inputs.ts';
 import { collectorConfig, type Rendered, render, type Site } from './render.ts';
+
+/** Between turns, the process serves others. */
+const RENDERS_PER_TURN = 4;
 
 export interface RenderRequest {
   readonly workload: WorkloadRef;
@@ -34,10 +38,13 @@ export function createRenderer(db: Db, keyring: Keyring, site: Site): Renderer {
         [...credentials, ...variables].map((ref) => ({ ...ref, organizationId: workload.organizationId })),
       );
       const stored = await readValues(db, keyring, refs);
-      return planned.map(({ sources, ports }) => {
+      const rendered: (Rendered | undefined)[] = [];
+      for (const { sources, ports } of planned) {
         const inputs = openSources(sources, (id) => unsaved?.get(id) ?? stored.get(id));
-        return inputs && render(keyring, site, inputs, ports);
-      });
+        rendered.push(inputs && render(keyring, site, inputs, ports));
+        if (rendered.length % RENDERS_PER_TURN === 0) await nextTurn();
+      }
+      return rendered;
     },
     masked: ({ workload, layers, ports }) =>
       collectorConfig(site, { workload, backends: resolveBackends(layers), credentials: 'masked' }, ports),
