@@ -16,6 +16,8 @@ const TABLES = [
     primary key (stream, owner)
   )`,
 
+  sql`alter table snapshots alter state set storage external`,
+
   sql`create table rebuilds (
     singleton boolean primary key default true check (singleton),
     rebuild json not null,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const GAP_MS = 5;
+const GAP_MS = 20;
 
 /** Sends a channel's first notification at once, and merges those that follow into one per gap. */
 export class Notifier {

@@ -1,4 +1,11 @@
-import { type Effect, effectStream, formatUri, type WorkloadRef, type WorkloadStatus } from '@outfall/domain';
+import {
+  type Effect,
+  effectStream,
+  formatUri,
+  groupBy,
+  type WorkloadRef,
+  type WorkloadStatus,
+} from '@outfall/domain';
 import { append, type Run } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { foldEffects } from './fold-effects.ts';
@@ -33,15 +40,12 @@ export async function recordEffects(
 }
 
 function runsOf(effects: readonly Effect[], actor: string): Run[] {
-  const runs = new Map<string, Run['drafts'][number][]>();
-  for (const effect of effects) {
+  const drafts = effects.map((effect) => {
     const { workload } = effect.data;
     const stream = effectStream(workload.databaseId);
-    const drafts = runs.get(stream) ?? [];
-    drafts.push({ ...effect, stream, subject: formatUri(workload), actor, effectKey: keyOf(effect) });
-    runs.set(stream, drafts);
-  }
-  return [...runs].map(([stream, drafts]) => ({ stream, drafts }));
+    return { stream, subject: formatUri(workload), actor, effectKey: keyOf(effect), ...effect };
+  });
+  return [...groupBy(drafts, ({ stream }) => stream)].map(([stream, drafts]) => ({ stream, drafts }));
 }
 
 /** The log holds at most one effect of the same workload, type, cause and attempt. */

@@ -7,37 +7,70 @@ export interface Checkpoint {
   readonly stream: string;
   readonly version: number;
   readonly hash: string;
-  readonly parked: boolean;
 }
 
-/** Locks in the order of the streams, so that two replicas cannot deadlock. */
-export async function lockCheckpoints(
-  trx: Db,
+/** The next events of one stream, in order and without a gap. */
+export interface StreamRun {
+  readonly after: Checkpoint;
+  readonly events: readonly Event[];
+}
+
+export interface Standing extends Checkpoint {
+  readonly parked: boolean;
+  /** The hash that the log holds at the version asked about, or at the nearest below. */
+  readonly inLog: string | null;
+}
+
+/** Where the consumer stands in each stream. Nothing is locked, so only `advanceCheckpoints` can confirm it. */
+export async function readCheckpoints(
+  db: Db,
   consumer: string,
-  streams: readonly string[],
-): Promise<Checkpoint[]> {
-  const { rows } = await sql<Checkpoint>`
-    insert into checkpoints (consumer, stream)
-    select ${consumer}, stream from unnest(${streams}::text[]) as stream order by stream
-    on conflict (consumer, stream) do update set version = checkpoints.version
-    returning stream, version, hash, coalesce(retry_at > now(), false) as parked
-  `.execute(trx);
+  asked: readonly { stream: string; version?: number }[],
+): Promise<Standing[]> {
+  const { rows } = await sql<Standing>`
+    select asked.stream, coalesce(own.version, 0) as version, coalesce(own.hash, '') as hash,
+      coalesce(retry_at > now(), false) as parked,
+      (
+        select hash from events where stream = asked.stream and version <= asked.version
+        order by version desc limit 1
+      ) as "inLog"
+    from json_to_recordset(${JSON.stringify(asked)}::json) as asked (stream text, version bigint)
+    left join lateral (
+      select * from checkpoints where consumer = ${consumer} and stream = asked.stream limit 1
+    ) own on true
+  `.execute(db);
   return rows;
 }
 
-/** A stream that was parked stays due for a retry until it has caught up. */
-export async function advanceCheckpoints(trx: Db, consumer: string, lasts: readonly Event[]): Promise<void> {
-  const rows = lasts.map(({ stream, streamversion: version, hash }) => ({ stream, version, hash }));
-  await sql`
+/**
+ * Moves each checkpoint to the end of its run, unless another replica has moved it, and answers with the streams
+ * that moved. It locks in their order, so two replicas cannot deadlock. A stream that was parked stays due for a
+ * retry until it has caught up.
+ */
+export async function advanceCheckpoints(
+  trx: Db,
+  consumer: string,
+  runs: readonly StreamRun[],
+): Promise<Set<string>> {
+  const from = Object.fromEntries(runs.map(({ after }) => [after.stream, after.version]));
+  const to = runs.map(({ events }) => {
+    const { stream, streamversion: version, hash } = events.at(-1) as Event;
+    return { stream, version, hash };
+  });
+  const { rows } = await sql<{ stream: string }>`
     insert into checkpoints (consumer, stream, version, hash)
-    select ${consumer}, * from json_to_recordset(${JSON.stringify(rows)}::json)
+    select ${consumer}, * from json_to_recordset(${JSON.stringify(to)}::json)
       as last (stream text, version bigint, hash text)
+    order by stream collate "C"
     on conflict (consumer, stream) do update set
       version = excluded.version, hash = excluded.hash, failures = 0, error = null,
       retry_at = case when checkpoints.retry_at is not null and exists (
         select from events where stream = excluded.stream and version = excluded.version + 1
       ) then checkpoints.retry_at end
+    where checkpoints.version = (${JSON.stringify(from)}::jsonb -> excluded.stream)::bigint
+    returning stream
   `.execute(trx);
+  return new Set(rows.map(({ stream }) => stream));
 }
 
 export async function park(db: Db, consumer: string, stream: string, error: string): Promise<void> {
@@ -50,13 +83,13 @@ export async function park(db: Db, consumer: string, stream: string, error: stri
   `.execute(db);
 }
 
-export async function unpark(trx: Db, consumer: string, stream: string): Promise<void> {
-  await trx
-    .updateTable('checkpoints')
-    .set({ failures: 0, error: null, retry_at: null })
-    .where('consumer', '=', consumer)
-    .where('stream', '=', stream)
-    .execute();
+/** Only if it has caught up: another replica may just have parked it on a newer event. */
+export async function unpark(db: Db, consumer: string, stream: string): Promise<void> {
+  await sql`
+    update checkpoints set failures = 0, error = null, retry_at = null
+    where consumer = ${consumer} and stream = ${stream}
+      and not exists (select from events where stream = checkpoints.stream and version = checkpoints.version + 1)
+  `.execute(db);
 }
 
 export async function streamsToRetry(db: Db, consumer: string): Promise<string[]> {

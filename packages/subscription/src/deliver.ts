@@ -1,16 +1,9 @@
-import type { Event } from '@outfall/domain';
+import { type Event, groupBy } from '@outfall/domain';
 import { isChained, readStream } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type Host, messageOf, serviceCounter } from '@outfall/service-host';
-import { sql } from 'kysely';
-import { advanceCheckpoints, type Checkpoint, lockCheckpoints, park, unpark } from './checkpoints.ts';
+import { advanceCheckpoints, park, readCheckpoints, type StreamRun, unpark } from './checkpoints.ts';
 import { isolate } from './isolate.ts';
-
-/** The next events of one stream, in order and without a gap. */
-export interface StreamRun {
-  readonly after: Checkpoint;
-  readonly events: readonly Event[];
-}
 
 /**
  * Its writes commit with the checkpoints, so each event takes effect once. It may answer with something
@@ -27,9 +20,11 @@ export interface Offer {
 }
 
 export function offersOf(events: readonly Event[], trusted: boolean): Offer[] {
-  const streams = new Map<string, Event[]>();
-  for (const event of events) streams.get(event.stream)?.push(event) ?? streams.set(event.stream, [event]);
-  return [...streams].map(([stream, events]) => ({ stream, events, trusted }));
+  return [...groupBy(events, ({ stream }) => stream)].map(([stream, events]) => ({
+    stream,
+    events,
+    trusted,
+  }));
 }
 
 /** Turns delivery that may repeat, skip or garble events into each event once, in its stream's order. */
@@ -38,19 +33,17 @@ export function createDelivery(host: Host, handle: Handler): (offers: readonly O
   const handled = serviceCounter(host, 'outfall_events_handled_total', 'Events that a consumer has handled.');
 
   async function deliver(offers: readonly Offer[]): Promise<void> {
-    const { runs, committed } = await db.transaction().execute(async (trx) => {
-      const runs = await nextRuns(trx, consumer, offers);
-      if (runs.length === 0) return { runs };
-      const committed = await handle(trx, runs);
-      await advanceCheckpoints(
-        trx,
-        consumer,
-        runs.flatMap(({ events }) => events.slice(-1)),
-      );
-      return { runs, committed };
+    const runs = await nextRuns(db, consumer, offers);
+    if (runs.length === 0) return;
+    const { taken, committed } = await db.transaction().execute(async (trx) => {
+      const moved = await advanceCheckpoints(trx, consumer, runs);
+      const taken = runs.filter(({ after }) => moved.has(after.stream));
+      return { taken, committed: taken.length > 0 ? await handle(trx, taken) : undefined };
     });
-    for (const { events } of runs) handled.inc(events.length);
+    for (const { events } of taken) handled.inc(events.length);
     committed?.();
+    // Whoever got to a stream first may have had less of it.
+    if (taken.length < runs.length) await deliver(offers);
   }
 
   return async (offers) => {
@@ -62,42 +55,27 @@ export function createDelivery(host: Host, handle: Handler): (offers: readonly O
   };
 }
 
-async function nextRuns(trx: Db, consumer: string, offers: readonly Offer[]): Promise<StreamRun[]> {
-  const inLog = await hashesInLog(trx, offers);
-  // A stream that the log has never held must not even get a checkpoint.
-  const real = new Map(
-    offers.filter((offer) => offer.trusted || inLog.has(offer.stream)).map((o) => [o.stream, o]),
-  );
+async function nextRuns(db: Db, consumer: string, offers: readonly Offer[]): Promise<StreamRun[]> {
+  const byStream = new Map(offers.map((offer) => [offer.stream, offer]));
+  const asked = offers.map(({ stream, events, trusted }) => ({
+    stream,
+    version: trusted ? undefined : events.at(-1)?.streamversion,
+  }));
   const runs: StreamRun[] = [];
 
-  for (const after of await lockCheckpoints(trx, consumer, [...real.keys()])) {
-    const offer = real.get(after.stream);
-    if (!offer || after.parked) continue;
-    const offered = offer.events.filter(({ streamversion }) => streamversion > after.version);
-    if (offered.length === 0 && offer.events.length > 0) continue;
+  for (const after of await readCheckpoints(db, consumer, asked)) {
+    const { events: all, trusted } = byStream.get(after.stream) as Offer;
+    // A stream that the log has never held must not even get a checkpoint.
+    if (after.parked || !(trusted || after.inLog)) continue;
+    const offered = all.filter(({ streamversion }) => streamversion > after.version);
+    if (offered.length === 0 && all.length > 0) continue;
 
     const sound =
       offered[0]?.streamversion === after.version + 1 &&
-      (offer.trusted || (inLog.get(after.stream) === offered.at(-1)?.hash && isChained(after.hash, offered)));
-    const events = sound ? offered : await readStream(trx, after.stream, after.version);
+      (trusted || (after.inLog === offered.at(-1)?.hash && isChained(after.hash, offered)));
+    const events = sound ? offered : await readStream(db, after.stream, after.version);
     if (events.length > 0) runs.push({ after, events });
-    else await unpark(trx, consumer, after.stream);
+    else await unpark(db, consumer, after.stream);
   }
   return runs;
-}
-
-/** For each untrusted offer, the hash that the log holds at its last version, or at the one nearest below. */
-async function hashesInLog(db: Db, offers: readonly Offer[]): Promise<Map<string, string>> {
-  const lasts = offers
-    .filter(({ trusted }) => !trusted)
-    .map(({ stream, events }) => ({ stream, version: events.at(-1)?.streamversion }));
-  if (lasts.length === 0) return new Map();
-  const { rows } = await sql<{ stream: string; hash: string }>`
-    select last.stream, hash
-    from json_to_recordset(${JSON.stringify(lasts)}::json) as last (stream text, version bigint),
-    lateral (
-      select hash from events where stream = last.stream and version <= last.version order by version desc limit 1
-    ) held
-  `.execute(db);
-  return new Map(rows.map(({ stream, hash }) => [stream, hash]));
 }

@@ -1,8 +1,10 @@
+export type { StreamRun } from './checkpoints.ts';
 export * from './commit-effects.ts';
-export type { Handler, StreamRun } from './deliver.ts';
+export type { Handler } from './deliver.ts';
 export * from './mark-for-effects.ts';
 export * from './notices.ts';
 export * from './progress.ts';
+export { eachTask, type Work } from './round.ts';
 export * from './subscribe.ts';
-export { type Deferral, deleteTasks, lockPayloads, type Mark, markTasks, type Task } from './tasks.ts';
+export { type Deferral, lockPayloads, type Mark, markTasks, type Task, takePayloads } from './tasks.ts';
 export * from './work.ts';

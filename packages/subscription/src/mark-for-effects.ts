@@ -1,6 +1,6 @@
 import type { EffectEvent } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import type { StreamRun } from './deliver.ts';
+import type { StreamRun } from './checkpoints.ts';
 import { type Mark, markTasks } from './tasks.ts';
 
 /**

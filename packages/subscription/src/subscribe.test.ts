@@ -41,7 +41,7 @@ onBothDatabases((postgres) => {
     };
     const { logger, lines } = recordedLog();
     const host = { service: 'projector', postgres, db: postgres.db, bus, logger, metrics: createMetrics() };
-    const subscription = subscribe(host, 'changes', async (trx, runs) => {
+    const subscription = subscribe(host, { topic: 'changes' }, async (trx, runs) => {
       const events = runs.flatMap((run) => run.events);
       await sql`
         insert into handled (stream, event)

@@ -1,14 +1,14 @@
-import { type Event, type Topic, topicOf } from '@outfall/domain';
 import { LOG_CHANNEL } from '@outfall/event-store';
-import { type Host, type Service, serviceCounter, startLoop, together } from '@outfall/service-host';
-import { createDelivery, type Handler, offersOf } from './deliver.ts';
+import { type Host, type Service, startLoop, together } from '@outfall/service-host';
+import { createDelivery, type Handler } from './deliver.ts';
+import { followKafka, type Interest } from './follow-kafka.ts';
 import { followLog } from './follow-log.ts';
 
 const POLL_MS = 1000;
 const SWEEP_MS = 2000;
 
 /** Hands the topic's events to `handler`, from Kafka if the host has it and else from the log. It cannot tell which. */
-export function subscribe(host: Host, topic: Topic, handler: Handler): Service {
+export function subscribe(host: Host, interest: Interest, handler: Handler): Service {
   const { db, bus, service, logger, postgres } = host;
   const deliver = createDelivery(host, handler);
 
@@ -20,20 +20,7 @@ export function subscribe(host: Host, topic: Topic, handler: Handler): Service {
     return together({ stop: async () => unlisten() }, loop);
   }
 
-  const unreadable = serviceCounter(
-    host,
-    'outfall_messages_unreadable_total',
-    'Kafka messages that held no event.',
-  );
-  const consumer = bus.consume({
-    group: service,
-    topic,
-    async handle(values) {
-      const events = values.flatMap((value) => parseEvent(value, topic) ?? []);
-      unreadable.inc(values.length - events.length);
-      await deliver(offersOf(events, false));
-    },
-  });
+  const consumer = followKafka(host, bus, interest, deliver);
 
   // Whatever Kafka has not brought one interval after it was logged is read from the log. So a lost message,
   // a lost topic or a dead broker costs seconds, and never an event.
@@ -45,17 +32,4 @@ export function subscribe(host: Host, topic: Topic, handler: Handler): Service {
     return SWEEP_MS;
   });
   return together(consumer, sweep);
-}
-
-/** The hash chain vouches for everything but the numbers' type: it cannot tell 7 from "7". */
-function parseEvent(value: Buffer | null, topic: Topic): Event | undefined {
-  try {
-    const event = JSON.parse(String(value)) as Event;
-    const { stream, streamversion, position, epoch } = event;
-    const sound =
-      /^[a-z0-9-]{1,64}$/.test(stream) && [streamversion, position, epoch].every(Number.isSafeInteger);
-    return sound && topicOf(stream) === topic ? event : undefined;
-  } catch {
-    return undefined;
-  }
 }

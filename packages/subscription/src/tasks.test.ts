@@ -6,6 +6,7 @@ import { claimTasks, markTasks, msUntilDue, settleTasks } from './tasks.ts';
 
 const postgres = useDatabase();
 
+const ANYONE = { after: '', busy: [] };
 const markOf = (organizationId, id, fields) => ({
   workload: { id, organizationId, organization: 'o', databaseId: 'd', database: 'd' },
   ...fields,
@@ -18,8 +19,8 @@ test('a round is shared among organizations, and two workers never hold the same
   const worker = randomUUID();
   await markTasks(db, worker, [...marksOf('large', 300), ...marksOf('small', 1)]);
 
-  const first = await claimTasks(db, worker, '', 100);
-  const others = await Promise.all(Array.from({ length: 4 }, () => claimTasks(db, worker, '', 100)));
+  const first = await claimTasks(db, worker, ANYONE, 100);
+  const others = await Promise.all(Array.from({ length: 4 }, () => claimTasks(db, worker, ANYONE, 100)));
 
   expect(first.filter(({ organizationId }) => organizationId === 'small')).toHaveLength(1);
   const ids = [first, ...others].flat().map(({ workloadId }) => workloadId);
@@ -30,12 +31,12 @@ test('finishing a task does not swallow a mark that came meanwhile', async () =>
   const { db } = postgres;
   const worker = randomUUID();
   await markTasks(db, worker, marksOf('org', 2));
-  const tasks = await claimTasks(db, worker, '', 100);
+  const tasks = await claimTasks(db, worker, ANYONE, 100);
 
   await markTasks(db, worker, [markOf('org', 'org1')]);
   await settleTasks(db, worker, tasks, []);
 
-  expect(await claimTasks(db, worker, '', 100)).toMatchObject([{ workloadId: 'org1' }]);
+  expect(await claimTasks(db, worker, ANYONE, 100)).toMatchObject([{ workloadId: 'org1' }]);
 });
 
 test('a burst that never goes quiet is cut off after ten quiet periods', async () => {

@@ -1,9 +1,9 @@
 import { formatUri, type WorkloadRef } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 
-/** If its worker has not finished a task by then, another may take it. Doing a task twice is harmless. */
-const LEASE_MS = 8000;
+/** If its worker has neither finished nor renewed a task by then, another may take it. Doing one twice is harmless. */
+export const LEASE_MS = 4000;
 
 /** A burst that never ends holds a task back for at most this many quiet periods. */
 const MAX_QUIET_PERIODS = 10;
@@ -60,32 +60,48 @@ export async function lockPayloads<Payload>(
   workloadIds: readonly string[],
 ): Promise<Map<string, Payload>> {
   const { rows } = await sql<{ workload_id: string; payload: Payload }>`
-    select workload_id, payload from tasks
-    where worker = ${worker} and workload_id = any (${workloadIds}::text[])
-    order by workload_id for update
+    select workload_id, payload ${locked(worker, workloadIds)}
   `.execute(trx);
   return new Map(rows.map((row) => [row.workload_id, row.payload]));
 }
 
-export async function deleteTasks(trx: Db, worker: string, workloadIds: readonly string[]): Promise<void> {
-  await sql`delete from tasks where worker = ${worker} and workload_id = any (${workloadIds}::text[])`.execute(
-    trx,
-  );
+/** Deletes the tasks, locking as `lockPayloads` does, and answers with the payloads of those that existed. */
+export async function takePayloads<Payload>(
+  trx: Db,
+  worker: string,
+  workloadIds: readonly string[],
+): Promise<Payload[]> {
+  const { rows } = await sql<{ payload: Payload }>`
+    delete from tasks where worker = ${worker} and workload_id = any (array(select workload_id ${locked(worker, workloadIds)}))
+    returning payload
+  `.execute(trx);
+  return rows.map(({ payload }) => payload);
+}
+
+function locked(worker: string, workloadIds: readonly string[]): RawBuilder<unknown> {
+  return sql`from tasks where worker = ${worker} and workload_id = any (${workloadIds}::text[])
+    order by workload_id for update`;
+}
+
+/** Which organizations may have a share of a round: those that follow `after`, but for the `busy`. */
+export interface Turn {
+  readonly after: string;
+  readonly busy: readonly string[];
 }
 
 /**
- * Leases up to `limit` due tasks, shared equally among the next organizations after `afterOrganization`.
+ * Leases up to `limit` due tasks, shared equally among the organizations whose turn it is.
  * It hops through the index from one organization to the next, so a large backlog does not slow it.
  */
 export async function claimTasks(
   db: Db,
   worker: string,
-  afterOrganization: string,
+  { after, busy }: Turn,
   limit: number,
 ): Promise<Task[]> {
   const { rows } = await sql<Task>`
     with recursive walk (id) as (
-      select ${afterOrganization}::text collate "C"
+      select ${after}::text collate "C"
       union all
       select next.organization_id from walk, lateral (
         select organization_id from tasks
@@ -93,7 +109,7 @@ export async function claimTasks(
         order by organization_id limit 1
       ) next
     ), turn as (
-      select id from walk offset 1 limit ${limit}
+      select id from walk where id <> all (${[after, ...busy]}::text[]) limit ${limit}
     )
     update tasks set due_at = now() + ${LEASE_MS}::integer * interval '1 ms'
     where worker = ${worker} and workload_id = any (array(
@@ -107,6 +123,16 @@ export async function claimTasks(
     returning workload_id as "workloadId", organization_id as "organizationId", mark, failures
   `.execute(db);
   return rows;
+}
+
+/** A task that was marked again meanwhile is due, and stays so. */
+export async function renewTasks(db: Db, worker: string, tasks: readonly Task[]): Promise<void> {
+  const ids = tasks.map(({ workloadId }) => workloadId);
+  await sql`
+    update tasks set due_at = now() + ${LEASE_MS}::integer * interval '1 ms'
+    where worker = ${worker} and workload_id = any (array(select workload_id ${locked(worker, ids)}))
+      and mark = any (${tasks.map(({ mark }) => mark)}::bigint[])
+  `.execute(db);
 }
 
 /** Puts off the deferred tasks and deletes the others. A task that was marked again meanwhile stays as it is. */

@@ -1,9 +1,8 @@
-import type { EffectType } from '@outfall/domain';
+import type { Event } from '@outfall/domain';
 import { type Host, type Service, startLoop, together } from '@outfall/service-host';
 import { markForEffects, startWork, subscribe } from '@outfall/subscription';
 import { type Publishing, publishReleases } from './publish-releases.ts';
 
-const TRIGGERS: readonly EffectType[] = ['outfall.backends.resolved.v1', 'outfall.workload.withdrawn.v1'];
 const EXPIRY_INTERVAL_MS = 5 * 60_000;
 
 /** Renders each release into a revision and publishes it. It also keeps the built-in backend in step. */
@@ -13,10 +12,12 @@ export function startConfigWorker(host: Host, publishing: Publishing): Service {
     await publishing.builtin.expire(new Date());
     return EXPIRY_INTERVAL_MS;
   });
-  const subscription = subscribe(host, 'effects', async (trx, runs) =>
-    (await markForEffects(trx, host.service, runs, ({ type }) => TRIGGERS.includes(type)))
-      ? work.wake
-      : undefined,
+  const subscription = subscribe(host, { topic: 'effects', matters }, async (trx, runs) =>
+    (await markForEffects(trx, host.service, runs, matters)) ? work.wake : undefined,
   );
   return together(subscription, work, expiry);
+}
+
+function matters({ type }: Event): boolean {
+  return type === 'outfall.backends.resolved.v1' || type === 'outfall.workload.withdrawn.v1';
 }

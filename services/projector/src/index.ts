@@ -8,7 +8,7 @@ import { resolveDue } from './resolve-due.ts';
 export function startProjector(host: Host, debounceMs: number): Service {
   const aggregates = new Aggregates(host.service);
   const work = startWork(host, (tasks) => resolveDue(host, tasks));
-  const subscription = subscribe(host, 'changes', async (trx, runs) => {
+  const subscription = subscribe(host, { topic: 'changes' }, async (trx, runs) => {
     const dueInMs = await foldChanges(trx, { worker: host.service, aggregates, debounceMs }, runs);
     return () => work.wake(dueInMs);
   });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { LOG_CHANNEL, readLog } from '@outfall/event-store';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LOG_CHANNEL, PAGE_EVENTS, readLog } from '@outfall/event-store';
 import {
   type Host,
   messageOf,
@@ -13,6 +14,7 @@ import { disable, LEASE_MS, lead, resign } from './lease.ts';
 import { messageFor } from './message.ts';
 
 const POLL_MS = 1000;
+const MAX_GATHER_MS = 100;
 
 /** Publishes the log to Kafka, in order and at least once. The log is the outbox. */
 export async function startRelay(host: Host): Promise<Service> {
@@ -38,14 +40,19 @@ export async function startRelay(host: Host): Promise<Service> {
     const events = position === undefined ? [] : await readLog(db, position);
     if (events.length === 0) return POLL_MS;
 
-    await bus.publish(events.map(messageFor)).catch((error) => {
+    const messages = events.map(messageFor);
+    await bus.publish(messages).catch((error) => {
       trouble = `Kafka takes no events (${messageOf(error)}). They wait in the log, where the workers still find them.`;
       throw error;
     });
     trouble = undefined;
     published.inc(events.length);
     await renew(events.at(-1)?.position);
-    return 0;
+    if (events.length === PAGE_EVENTS) return 0;
+    // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each but one.
+    const commands = messages.filter(({ topic }) => topic === 'changes').length;
+    if (commands > 1) await sleep(Math.min(commands - 1, MAX_GATHER_MS));
+    return POLL_MS;
   });
   const unlisten = postgres.listen(LOG_CHANNEL, loop.wake);
 

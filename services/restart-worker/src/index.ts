@@ -1,3 +1,4 @@
+import type { Event } from '@outfall/domain';
 import { type Host, type Service, together } from '@outfall/service-host';
 import { markForEffects, startNotices, startWork, subscribe } from '@outfall/subscription';
 import { startAdmission } from './admission.ts';
@@ -21,16 +22,10 @@ export async function startRestartWorker(host: Host, restarting: Restarting): Pr
   const resync = startResync(host, runtime, changed, work);
   reported = resync.wake;
 
-  const subscription = subscribe(host, 'effects', async (trx, runs) => {
-    const marked = await markForEffects(
-      trx,
-      host.service,
-      runs,
-      ({ type, data }) => type === 'outfall.workload.withdrawn.v1' || 'scrub' in data,
-    );
-    const queued = runs.some(({ events }) =>
-      events.some(({ type }) => type === 'outfall.config.published.v1'),
-    );
+  const matters = (event: Event): boolean => isRetreat(event) || isPublication(event);
+  const subscription = subscribe(host, { topic: 'effects', matters }, async (trx, runs) => {
+    const marked = await markForEffects(trx, host.service, runs, isRetreat);
+    const queued = runs.some(({ events }) => events.some(isPublication));
     return () => {
       if (marked) work.wake();
       if (queued) admission.wake();
@@ -44,4 +39,13 @@ export async function startRestartWorker(host: Host, restarting: Restarting): Pr
     work,
   );
   return { stop: () => loops.stop().then(() => runtime.stop()) };
+}
+
+/** It takes something away, which waits for no admission. A message may be garbled, so its data may be anything. */
+function isRetreat({ type, data }: Event): boolean {
+  return type === 'outfall.workload.withdrawn.v1' || 'scrub' in Object(data);
+}
+
+function isPublication({ type }: Event): boolean {
+  return type === 'outfall.config.published.v1';
 }

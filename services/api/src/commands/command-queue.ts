@@ -1,3 +1,4 @@
+import { groupBy } from '@outfall/domain';
 import { type Aggregates, append, type Head, LOG_CHANNEL, withLogLocked } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { Host } from '@outfall/service-host';
@@ -97,7 +98,9 @@ export class CommandQueue {
 
   async #attempt(db: Db, commands: readonly Waiting[], stale: boolean): Promise<Attempt> {
     const runs = await Promise.all(
-      [...byStream(commands)].map(([stream, waiting]) => this.#decide(stream, waiting, stale)),
+      [...groupBy(commands, ({ command }) => command.stream)].map(([stream, waiting]) =>
+        this.#decide(stream, waiting, stale),
+      ),
     );
     const decided = runs.filter((run) => run !== undefined);
     const heads = await append(
@@ -126,13 +129,4 @@ export class CommandQueue {
       return !repeated;
     });
   }
-}
-
-function byStream(round: readonly Waiting[]): Map<string, Waiting[]> {
-  const streams = new Map<string, Waiting[]>();
-  for (const waiting of round) {
-    const { stream } = waiting.command;
-    streams.get(stream)?.push(waiting) ?? streams.set(stream, [waiting]);
-  }
-  return streams;
 }
