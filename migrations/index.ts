@@ -4,6 +4,7 @@ import * as consumers from './002-consumers.ts';
 import * as projections from './003-projections.ts';
 import * as webhooks from './004-webhooks.ts';
 import * as sessions from './005-sessions.ts';
+import * as epochs from './006-epochs.ts';
 import type { Db } from './schema.ts';
 
 export type { Db, Schema } from './schema.ts';
@@ -14,6 +15,7 @@ const MIGRATIONS: Record<string, Migration> = {
   '003-projections': projections,
   '004-webhooks': webhooks,
   '005-sessions': sessions,
+  '006-epochs': epochs,
 };
 
 /** Safe when several processes start at once. Answers with the names of the migrations that it ran. */

@@ -168,8 +168,9 @@ describe.skipIf(!available('kafka') || !available('postgres'))('over Kafka', () 
       await eventually(() => expect(lines).toEqual(linesFor([...kept, ...lost])));
 
     await outfall.stop();
-    await execute(backup, 'update log_head set epoch = epoch + 1');
-    await outfall.resume({ OUTFALL_DATABASE_URL: backup.href });
+    outfall.env.OUTFALL_DATABASE_URL = backup.href;
+    expect(await outfall.cli(['recover', '--yes'], { env: outfall.env })).toMatchObject({ status: 0 });
+    await outfall.resume();
     for (const value of ['1', '2', '3', '4']) await outfall.save(org, { NEW: value });
 
     const fresh = (await settledLog(outfall)).slice(kept.length);

@@ -200,9 +200,10 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
     expect((await outfall.workload(db)).detail).toContain('the log does not hold');
     expect((await read()).spec.template).toEqual(spec.template);
 
-    // The log's newest attempt now has the number of one that did something else.
-    const reused = receipt.replace('"attempt":99', '"attempt":4');
-    await cluster.admin.patch(object, { metadata: { annotations: { 'outfall.dev/receipt': reused } } });
+    const env = { ...outfall.env, KUBECONFIG: await cluster.kubeconfigOf('restart-worker') };
+    const { stdout } = await outfall.cli(['recover', '--yes', '--json'], { env });
+    expect(JSON.parse(stdout).workloads.ahead).toEqual([db]);
+    await outfall.post(db, '/restart');
     await eventually(() => expect(cluster.pods(object).map(({ env }) => env.KEY)).toEqual(['new']));
   });
 

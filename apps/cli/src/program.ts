@@ -9,6 +9,7 @@ import { addHistoryCommand } from './commands/history.ts';
 import { addKeyCommands } from './commands/key.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addOrgCommands } from './commands/org.ts';
+import { addRecoverCommand } from './commands/recover.ts';
 import { addReplayCommands } from './commands/replay.ts';
 import { addRolloutCommands } from './commands/rollout.ts';
 import { addSecretCommands } from './commands/secret.ts';
@@ -38,6 +39,7 @@ const GROUPS = [
   addLoginCommands,
   addConsoleCommand,
   addServerCommands,
+  addRecoverCommand,
 ];
 
 const EXAMPLE = `

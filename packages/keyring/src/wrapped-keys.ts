@@ -14,6 +14,8 @@ export interface MasterKeySource {
   readonly newest: Secret;
   /** Those that keys may still be wrapped under, until a rotation has finished. */
   readonly previous: readonly Secret[];
+  /** The file that they came from, if not from `OUTFALL_MASTER_KEY`. */
+  readonly origin?: string;
   /** Only where Outfall keeps the key itself: stores these durably, the newest first. */
   store?(keys: readonly Secret[]): Promise<void>;
 }
@@ -120,7 +122,12 @@ export class WrappedKeys {
 
   #master(id: string): Buffer {
     const key = this.#masters.get(id);
-    if (!key) throw new Error('OUTFALL_MASTER_KEY is not the key that this database is encrypted with.');
+    if (!key) {
+      const { origin = 'OUTFALL_MASTER_KEY' } = this.#source;
+      throw new Error(
+        `${origin} is not the key that this database is encrypted with. A backup needs the key of its time.`,
+      );
+    }
     return Buffer.from(key.reveal(), 'base64');
   }
 

@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from 'kysely';
 import type { PoolClient, PoolConfig, QueryResult } from 'pg';
-import { classify, isOutage } from './outage.ts';
+import { classify, isOutage, Outage } from './outage.ts';
 
 const INT8 = 20;
 const INT8_ARRAY = 1016;
@@ -11,6 +11,18 @@ export type Send = (client: PoolClient, statement: string, parameters: unknown[]
 /** Both databases go through pg, so that values are written and read by the same code. */
 export function overPool<Schema>(config: PoolConfig, send: Send): Kysely<Schema> {
   return new Kysely({ dialect: new PostgresDialect({ pool: () => openPool(config, send) }) });
+}
+
+/** Runs `check` on a connection before the pool has it. One that is turned away counts as an outage. */
+export async function admitting<Schema>(
+  client: PoolClient,
+  send: Send,
+  check: (db: Kysely<Schema>) => Promise<void>,
+): Promise<void> {
+  const pool = { connect: async () => ({ ...lease(client, send), release() {} }), async end() {} };
+  await check(new Kysely({ dialect: new PostgresDialect({ pool }) })).catch((error: Error) => {
+    throw new Error(error.message, { cause: new Outage(error) });
+  });
 }
 
 async function openPool(config: PoolConfig, send: Send): Promise<PostgresPool> {

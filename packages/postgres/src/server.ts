@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import type { Secret } from '@outfall/domain';
-import { sql } from 'kysely';
-import type { PoolConfig } from 'pg';
+import { type Kysely, sql } from 'kysely';
+import type { PoolClient, PoolConfig } from 'pg';
 import type { Logger } from 'pino';
 import { Listeners } from './listeners.ts';
 import { ListeningConnection } from './listening-connection.ts';
 import { Notifier } from './notifier.ts';
-import { overPool, type Send } from './pool.ts';
+import { admitting, overPool, type Send } from './pool.ts';
 import type { Postgres } from './postgres.ts';
 import { connectionString } from './server-url.ts';
 
@@ -31,22 +31,29 @@ const DEFAULT_LIMITS: ServerLimits = {
   idleInTransactionMs: 10_000,
 };
 
+/** Sees each new connection first, and throws to turn it away. The address may lead elsewhere than before. */
+export type Admit<Schema> = (db: Kysely<Schema>) => Promise<void>;
+
 /** Connects on first use, so it throws for a malformed URL and never for an outage. */
 export function connectServer<Schema>(
   url: Secret,
   logger: Logger,
-  overrides: Partial<ServerLimits> = {},
+  { admit, ...overrides }: Partial<ServerLimits> & { admit?: Admit<Schema> } = {},
 ): Postgres<Schema> {
   const limits = { ...DEFAULT_LIMITS, ...overrides };
   const sockets = new Set<Socket>();
+  const send = limitingIdleTransactions(limits.idleInTransactionMs);
   const config: PoolConfig = {
     connectionString: connectionString(url),
     fallback_application_name: 'outfall',
     max: limits.connections,
     connectionTimeoutMillis: limits.connectTimeoutMs,
     query_timeout: limits.queryTimeoutMs,
-    // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
-    onConnect: async (client) => void (await client.query('set jit = off')),
+    async onConnect(client): Promise<void> {
+      // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
+      await client.query('set jit = off');
+      if (admit) await admitting(client as PoolClient, send, admit);
+    },
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEPALIVE_MS,
     stream(): Socket {
@@ -55,7 +62,7 @@ export function connectServer<Schema>(
       return socket;
     },
   };
-  const db = overPool<Schema>(config, limitingIdleTransactions(limits.idleInTransactionMs));
+  const db = overPool<Schema>(config, send);
 
   const self = randomUUID();
   const listeners = new Listeners();

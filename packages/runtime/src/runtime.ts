@@ -27,6 +27,13 @@ export interface Detachment {
   readonly state: 'detached';
 }
 
+/** What a runtime holds for a workload, whether or not the log knows of it. */
+export interface Holding {
+  readonly workloadId: string;
+  readonly uri: string;
+  readonly intent: Intent | Detachment;
+}
+
 export interface Pod {
   readonly name: string;
   readonly revision: string | null;

@@ -91,6 +91,8 @@ export function changeOf(event: ChangeEvent, brief = false): string {
       return `erased the old values of ${data.key} in ${subject}`;
     case 'outfall.key.rotated.v1':
       return `wrapped ${count(data.rewrapped, 'data key')} under the master key ${data.masterKeyId}`;
+    case 'outfall.log.recovered.v1':
+      return `began epoch ${event.epoch} after ${data.automatic ? 'a failover or restore of Postgres' : 'a restore'}, with the log at position ${data.after}`;
     case 'outfall.organization.deleted.v1':
     case 'outfall.database.created.v1':
     case 'outfall.database.started.v1':

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BuiltinBackend } from '@outfall/builtin-backend';
-import { type Attempt, published, type WorkloadStatus } from '@outfall/domain';
+import { type Attempt, type EpochAt, published, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { readLayers } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
-import type { Detachment, Intent, Observation, Runtime } from '@outfall/runtime';
+import { intentOf, isAhead, type Observation, type Runtime } from '@outfall/runtime';
 
 export interface Means {
   readonly runtime: Runtime;
@@ -18,6 +18,7 @@ export async function carryOut(
   means: Means,
   status: WorkloadStatus,
   attempt: Attempt,
+  epochAt: EpochAt,
 ): Promise<Observation> {
   const { runtime, builtin } = means;
   const { workload } = status;
@@ -27,15 +28,15 @@ export async function carryOut(
     return unfinished ?? { phase: 'done', pods: [] };
   }
 
-  const intent = intentOf(attempt);
+  const intent = intentOf(attempt, epochAt);
   const seen = await runtime.observe(workload);
-  // The number is not enough: a log that was restored to an earlier time gives it out again.
   if (isDeepStrictEqual(seen.intent, intent)) return seen;
-  if (seen.intent && seen.intent.attempt > intent.attempt) {
+  if (isAhead(seen.intent, intent)) {
     return {
       ...seen,
       phase: 'idle',
-      detail: 'Its pods were restarted by an attempt that the log does not hold.',
+      detail:
+        'Its pods follow an attempt that the log does not hold. Once the operator has run "outfall recover", the next save or restart reaches them.',
     };
   }
 
@@ -53,11 +54,6 @@ export async function carryOut(
   }
   await (intent.state === 'detached' ? runtime.detach?.(workload, intent) : runtime.apply(workload, intent));
   return runtime.observe(workload);
-}
-
-function intentOf({ number: attempt, action, revision, request = 0 }: Attempt): Intent | Detachment {
-  if (revision !== undefined) return { attempt, state: 'running', revision, request };
-  return action === 'rollback' ? { attempt, state: 'detached' } : { attempt, state: 'stopped' };
 }
 
 /** Possible only while the same inputs still render to the same revision. */

@@ -2,6 +2,7 @@ import {
   type Attempt,
   type Caps,
   type Effect,
+  type EpochAt,
   membershipOf,
   nextDetachment,
   nextRetreat,
@@ -10,6 +11,7 @@ import {
   revisionsInUse,
   type WorkloadStatus,
 } from '@outfall/domain';
+import { readEpochs } from '@outfall/event-store';
 import {
   type Decision,
   readRollouts,
@@ -63,10 +65,14 @@ export function createReconciler(
     return new Map([...statuses, ...after]);
   }
 
-  async function follow(task: Task, status: WorkloadStatus | undefined): Promise<Followed | undefined> {
+  async function follow(
+    task: Task,
+    status: WorkloadStatus | undefined,
+    epochAt: EpochAt,
+  ): Promise<Followed | undefined> {
     if (!status?.attempt) return undefined;
     const { attempt } = status;
-    const observation = await carryOut(db, restarting, status, attempt);
+    const observation = await carryOut(db, restarting, status, attempt, epochAt);
     return {
       task,
       status,
@@ -104,11 +110,12 @@ export function createReconciler(
         tasks.map(({ workloadId }) => workloadId),
       ),
     );
+    const epochAt = await readEpochs(db);
     const deferrals: Deferral[] = [];
     const followed = await eachTask(
       tasks.map((task) => ({ task })),
       deferrals,
-      ({ task }) => follow(task, statuses.get(task.workloadId)),
+      ({ task }) => follow(task, statuses.get(task.workloadId), epochAt),
     );
     await saveObservations(
       db,

@@ -1,6 +1,8 @@
-import type { WorkloadStatus } from '@outfall/domain';
+import { isDeepStrictEqual } from 'node:util';
+import type { EpochAt, WorkloadStatus } from '@outfall/domain';
+import { readEpochs } from '@outfall/event-store';
 import { pageStatuses, readStatuses } from '@outfall/projections';
-import type { Runtime } from '@outfall/runtime';
+import { intentOf, type Runtime } from '@outfall/runtime';
 import { type Host, type Loop, startLoop } from '@outfall/service-host';
 import { markTasks } from '@outfall/subscription';
 
@@ -35,8 +37,11 @@ export function startResync(
     }
     if (performance.now() >= nextPageAt) {
       const page = await pageStatuses(db, after, PAGE_WORKLOADS);
+      const epochAt = await readEpochs(db);
       // One that cannot be observed gets a task, which shows the error, and holds up no other.
-      const astray = await Promise.all(page.map((status) => isAstray(runtime, status).catch(() => true)));
+      const astray = await Promise.all(
+        page.map((status) => isAstray(runtime, status, epochAt).catch(() => true)),
+      );
       await mark(page.filter((_, index) => astray[index]));
       after = page[PAGE_WORKLOADS - 1]?.workload.id ?? '';
       nextPageAt = performance.now() + (after === '' ? BETWEEN_PASSES_MS : BETWEEN_PAGES_MS);
@@ -45,8 +50,15 @@ export function startResync(
   });
 }
 
-async function isAstray(runtime: Runtime, { workload, attempt }: WorkloadStatus): Promise<boolean> {
+async function isAstray(
+  runtime: Runtime,
+  { workload, attempt }: WorkloadStatus,
+  epochAt: EpochAt,
+): Promise<boolean> {
   if (!attempt || (attempt.action === 'removal' && attempt.outcome === 'completed')) return false;
   const { intent, phase } = await runtime.observe(workload);
-  return intent?.attempt !== attempt.number || (phase === 'done') !== (attempt.outcome === 'completed');
+  return (
+    !isDeepStrictEqual(intent, intentOf(attempt, epochAt)) ||
+    (phase === 'done') !== (attempt.outcome === 'completed')
+  );
 }

@@ -15,6 +15,7 @@ import {
 } from '@outfall/service-host';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import { guardAgainstRestore } from '../recovery/guard-against-restore.ts';
 import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
@@ -32,7 +33,7 @@ export async function startServer(
   checkGiven(settings, 'masterKey');
   if (names.includes('api')) checkGiven(settings, 'operatorToken');
 
-  const postgres = await openDatabase(settings, logger);
+  const postgres = await openDatabase(settings, logger, (db) => guardAgainstRestore(db, settings, logger));
   const { db } = postgres;
   const bus = settings.kafka && connectBus(settings.kafka, logger);
   const app = createHttpServer(logger);
@@ -46,7 +47,7 @@ export async function startServer(
   }
 
   try {
-    const keyring = await openKeyring(db, await masterKeysOf(settings));
+    const keyring = await openKeyring(db, await masterKeysOf(settings, db));
     const metrics = createMetrics();
     addProbes(app, db, metrics);
     const starters = serviceStarters({ settings, db, keyring, logger, app });

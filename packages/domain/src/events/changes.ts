@@ -81,6 +81,12 @@ export const CHANGE_SCHEMAS = {
     before: z.int().describe('The values that were set before this streamversion are gone.'),
   }),
   'outfall.key.rotated.v1': command.extend({ masterKeyId: z.string(), rewrapped: z.int() }),
+  'outfall.log.recovered.v1': command.extend({
+    after: z.int().describe('The last position that the log held. This event is the first of a new epoch.'),
+    automatic: z.literal(true).optional().describe('A server found Postgres on a new timeline.'),
+    lostCommands: z.int().optional().describe('How many Kafka holds and the log does not.'),
+    workloadsAhead: z.int().optional().describe('How many follow an attempt that the log does not hold.'),
+  }),
   'outfall.token.created.v1': command.extend({
     ...inScope,
     token: z.object({

@@ -4,7 +4,10 @@ export interface Checkpoint {
   readonly epoch: number;
 }
 
-const FIRST_EPOCH = 1;
+export const FIRST_EPOCH = 1;
+
+/** The epoch in which a position of the log was written. */
+export type EpochAt = (position: number) => number;
 
 /** The id of a server-sent event: `42`, or `42@2` once the log has been restored. */
 export function formatCheckpoint({ position, epoch }: Checkpoint): string {

@@ -65,6 +65,7 @@ export function impactsOf(organization: Organization, { type, data }: Change): I
       return all(workloadsIn(organization), 'delete');
     case 'outfall.organization.created.v1':
     case 'outfall.key.rotated.v1':
+    case 'outfall.log.recovered.v1':
     case 'outfall.rollout.paused.v1':
     case 'outfall.rollout.resumed.v1':
     case 'outfall.token.created.v1':

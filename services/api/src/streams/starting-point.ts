@@ -19,7 +19,7 @@ export async function startingPoint(
   if (from.position <= head.position) return from;
   throw new Refusal(
     'conflict',
-    `The log has not reached position ${from.position}. If it was restored from a backup, the operator has yet to start a new epoch.`,
+    `The log has not reached position ${from.position}. If it was restored from a backup, the operator has yet to run "outfall recover".`,
   );
 }
 

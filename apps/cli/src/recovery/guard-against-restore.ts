@@ -1,0 +1,29 @@
+import { claimLineage, readLineage, withLogLocked } from '@outfall/event-store';
+import type { Db } from '@outfall/migrations';
+import type { Settings } from '@outfall/service-host';
+import type { Logger } from 'pino';
+import { presentLineage } from './lineage.ts';
+import { FAILOVER_NOTICE, recordFailover } from './record-recovery.ts';
+
+/**
+ * Nothing may be served from a restored log in its old epoch: readers would skip the positions that it gives out
+ * again. A copy is surely a restore, so it waits for the operator. A new timeline may be an ordinary failover, which
+ * must not become an outage, so its epoch begins here.
+ */
+export async function guardAgainstRestore(db: Db, settings: Settings, logger: Logger): Promise<void> {
+  const present = await presentLineage(db, settings);
+  const known = await readLineage(db);
+  if (known?.copy === null) return claimLineage(db, present);
+  if (known?.copy !== present.copy) {
+    throw new Error(
+      'This database was restored, copied or moved, so it may lack changes, such as revoked tokens. Run "outfall recover" with the same settings.',
+    );
+  }
+  if (known.timeline === present.timeline) return;
+
+  await withLogLocked(db, async (trx) => {
+    if ((await readLineage(trx))?.timeline === present.timeline) return;
+    await recordFailover(trx, present);
+    logger.warn(FAILOVER_NOTICE);
+  });
+}

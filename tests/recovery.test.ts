@@ -1,0 +1,216 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { cp, readFile, readlink, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { postgresPrograms } from '@outfall/testkit/installed';
+import { available } from '@outfall/testkit/parts';
+import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
+import { scratchFolder } from '@outfall/testkit/server-process';
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
+import { eventually, Outfall, typesOf } from './fixtures/outfall.ts';
+import { startReceiver } from './fixtures/receiver.ts';
+
+const SLOW = 180_000;
+const canDump = postgresPrograms() !== undefined && available('kafka');
+
+async function start(options) {
+  const outfall = await Outfall.start(options);
+  onTestFinished(() => outfall.stop('SIGKILL'));
+  return outfall;
+}
+
+async function execute(url, statement) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query(statement).finally(() => client.end())).rows;
+}
+
+const run = (program, ...args) => promisify(execFile)(join(postgresPrograms(), program), args);
+const recover = (outfall, ...flags) => outfall.cli(['recover', ...flags], { env: outfall.env });
+const linkOf = (outfall, uri) => readlink(join(outfall.folderOf(uri), 'current'));
+
+async function recovered(outfall) {
+  const { stdout, stderr } = await recover(outfall, '--yes', '--json');
+  expect(stderr).toBe('');
+  return JSON.parse(stdout);
+}
+
+async function saveEach(outfall, uri, ...values) {
+  for (const KEY of values) {
+    await outfall.save(uri, { KEY });
+    await outfall.settled();
+  }
+}
+
+test.skipIf(!canDump)(
+  'a dump is restored twice, while Kafka, a webhook and the pods are ahead of it',
+  async () => {
+    const runtime = available('collector') ? 'process' : 'files';
+    const outfall = await start({ stack: 'kafka', env: { OUTFALL_RUNTIME: runtime } });
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    const receiver = await startReceiver();
+    await outfall.post('pxt://', '/webhooks', { url: receiver.url });
+    const leaked = await outfall.call('POST', '/v1/tokens', { name: 'leaked', role: 'admin', scope: org });
+    await saveEach(outfall, db, 'in-the-backup');
+    const { head } = await outfall.settled();
+    const dump = join(await scratchFolder('backup'), 'outfall.dump');
+    await run('pg_dump', '--format=custom', `--file=${dump}`, outfall.env.OUTFALL_DATABASE_URL);
+    const restore = async (...flags) => {
+      await outfall.stop();
+      await run('pg_restore', '--single-transaction', ...flags, '-d', outfall.env.OUTFALL_DATABASE_URL, dump);
+    };
+
+    await saveEach(outfall, db, 'lost-1', 'lost-2');
+    await outfall.post(db, '/secrets/KEY/erase');
+    await outfall.call('DELETE', `/v1/tokens/${leaked.id}`);
+    await outfall.post(org, '/dbs', { name: 'newer' });
+    await outfall.settled();
+    const ahead = await linkOf(outfall, db);
+    outfall.env.OUTFALL_DATABASE_URL = (await createDatabase()).url;
+    await restore();
+
+    await expect(outfall.resume()).rejects.toThrow(/restored.*Run "outfall recover"/);
+    const asked = await recover(outfall);
+    expect(asked).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('add --yes') });
+    for (const line of [
+      `The log ends at position ${head},`,
+      'Kafka holds 5 commands that the log has lost.',
+      /revokes these tokens again:\n.* revoked the token "leaked"/,
+      /Do these again yourself:\n.* erased the old values of KEY/,
+    ]) {
+      expect(asked.stderr).toMatch(line);
+    }
+    const first = await recovered(outfall);
+    expect(first.workloads).toEqual({ ahead: [db], unknown: [`${org}:newer`], gone: [] });
+
+    await outfall.resume();
+    expect((await outfall.request('GET', '/v1/status', undefined, leaked)).status).toBe(401);
+    await eventually(async () => expect((await outfall.workload(db)).detail).toContain('log does not hold'));
+    expect(await linkOf(outfall, db)).toBe(ahead);
+    expect((await outfall.podFiles(db)).env.KEY).toBe('lost-2');
+
+    await saveEach(outfall, db, 'after-the-first');
+    expect((await outfall.pod(db)).env.KEY).toBe('after-the-first');
+    const fresh = (await outfall.history('pxt://')).slice(head);
+    expect(typesOf(fresh.slice(0, 2))).toEqual(['log.recovered', 'token.revoked']);
+    expect(fresh[0].data).toMatchObject({ after: head, lostCommands: 5, workloadsAhead: 1 });
+    expect(new Set(fresh.map(({ epoch }) => epoch))).toEqual(new Set([first.recovered.epoch]));
+    await eventually(() => expect(receiver.accepted.slice(-fresh.length)).toEqual(fresh));
+    expect((await outfall.cli(['audit', 'verify', 'pxt://'])).status).toBe(0);
+
+    await restore('--clean');
+    const second = await recovered(outfall);
+    expect(second.recovered.epoch).toBeGreaterThan(first.recovered.epoch);
+    // They can have come only from the relay.
+    expect(second.lostCommands.slice(5)).toEqual(fresh.slice(0, 3));
+    await outfall.resume();
+    await outfall.post(db, '/restart');
+    expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
+  },
+  SLOW,
+);
+
+test(
+  'an embedded folder is restored, and opens only with its master key',
+  async () => {
+    const outfall = await start({ stack: 'embedded', env: { OUTFALL_MASTER_KEY: undefined } });
+    const db = `${await outfall.organization('orders')}:orders`;
+    await saveEach(outfall, db, 'in-the-backup');
+    await outfall.stop();
+    const backup = await scratchFolder('backup');
+    const [database, keyFile] = ['database', 'master.key'].map((name) => join(outfall.dataDir, name));
+    await cp(database, backup, { recursive: true, preserveTimestamps: true });
+    const key = await readFile(keyFile);
+    const restore = async () => {
+      await outfall.stop();
+      await rm(database, { recursive: true });
+      await cp(backup, database, { recursive: true, preserveTimestamps: true });
+    };
+    const restartAfterRecovery = async () => {
+      const { epoch } = (await recovered(outfall)).recovered;
+      await outfall.resume();
+      const { position } = await outfall.post(db, '/restart');
+      expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
+      return { epoch, position, link: await linkOf(outfall, db) };
+    };
+
+    await restore();
+    await rm(keyFile);
+    expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is missing`);
+    expect(existsSync(keyFile)).toBe(false);
+    await writeFile(keyFile, randomBytes(32).toString('base64'));
+    expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is not the key`);
+    await writeFile(keyFile, key);
+    expect((await recover(outfall, '--dry-run')).stdout).toMatch(
+      /revoked since.*Without Kafka.*Nothing was changed/s,
+    );
+    await expect(outfall.resume()).rejects.toThrow('Run "outfall recover"');
+    const first = await restartAfterRecovery();
+
+    // The same position, attempt and revision once more: only the epoch tells the two restarts apart.
+    await restore();
+    const second = await restartAfterRecovery();
+    expect(second.position).toBe(first.position);
+    expect(second.epoch).toBeGreaterThan(first.epoch);
+    expect(second.link).not.toBe(first.link);
+  },
+  SLOW,
+);
+
+test.skipIf(!available('postgres'))(
+  'a promoted Postgres gets a new epoch from the running server, and a restarted one does not',
+  async () => {
+    const server = await startPostgres({ fsync: false });
+    onTestFinished(() => server.stop());
+    await execute(server.url, "create role outfall login password 'outfall'");
+    await execute(server.url, 'create database outfall owner outfall');
+    const url = Object.assign(new URL('/outfall', server.url), { username: 'outfall', password: 'outfall' });
+    const outfall = await start({ stack: 'embedded', env: { OUTFALL_DATABASE_URL: url.href } });
+    const db = `${await outfall.organization('orders')}:orders`;
+
+    await server.crash();
+    await server.start();
+    expect((await outfall.settled()).epoch).toBe(1);
+
+    const [{ data_directory }] = await execute(server.url, 'show data_directory');
+    await execute(server.url, `copy (select) to '${data_directory}/standby.signal'`);
+    await server.crash();
+    await server.start();
+    await execute(server.url, 'select pg_promote()');
+    // A promotion leaves the connections open, where a failover would not.
+    await execute(
+      server.url,
+      "select pg_terminate_backend(pid) from pg_stat_activity where usename = 'outfall'",
+    );
+    await eventually(async () => expect((await outfall.settled()).epoch).toBeGreaterThan(1));
+
+    await saveEach(outfall, db, 'after');
+    expect(await outfall.restarts(db)).toEqual([1]);
+    const { items } = await outfall.get('pxt://', '/events?type=log.recovered');
+    expect(items).toMatchObject([{ data: { automatic: true } }]);
+    expect((await outfall.settled()).notices).toMatchObject([{ service: 'recovery' }]);
+    expect((await recovered(outfall)).workloads.ahead).toEqual([]);
+    expect((await outfall.settled()).notices).toEqual([]);
+  },
+  SLOW,
+);
+
+test.skipIf(!available('postgres'))('a database that a newer release has migrated is refused', async () => {
+  const outfall = new Outfall();
+  const { url } = await createDatabase();
+  const key = randomBytes(32).toString('base64');
+  const env = { OUTFALL_DATABASE_URL: url, OUTFALL_MASTER_KEY: key, OUTFALL_OPERATOR_TOKEN: key };
+  await outfall.cli(['migrate'], { env });
+  await execute(url, "insert into kysely_migration values ('999-newer', '2099-01-01T00:00:00.000Z')");
+
+  for (const command of [['serve'], ['migrate'], ['recover', '--yes']]) {
+    expect(await outfall.cli(command, { env })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('A newer release of Outfall has migrated this database.'),
+    });
+  }
+});
