@@ -15,7 +15,11 @@ export const reason = line(1000).optional().describe('Why. It is kept in the his
 /** Query parameters are text, and only plain digits count as a number. */
 export function digits(min: number, max: number): z.ZodType<number, string> {
   const error = `must be a whole number from ${min} to ${max}`;
-  return z.string().regex(/^\d+$/, error).transform(Number).pipe(z.number().min(min, error).max(max, error));
+  return z
+    .string()
+    .regex(/^\d+$/, error)
+    .transform(Number)
+    .pipe(z.number(error).min(min, error).max(max, error));
 }
 
 export const yesOrNo = z.enum(['true', 'false']).transform((text) => text === 'true');

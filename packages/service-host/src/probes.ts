@@ -12,21 +12,29 @@ const READY_TIMEOUT_MS = 2000;
 export function addProbes(app: FastifyInstance, db: Db, metrics: Registry): void {
   app.get('/healthz', async () => ({ status: 'ok' }));
 
+  // Anyone may ask, so all who do at once share one query.
+  let asking: Promise<boolean> | undefined;
   app.get('/readyz', async (_request, reply) => {
-    const ready = await new Promise<boolean>((resolve) => {
-      const timer = setTimeout(resolve, READY_TIMEOUT_MS, false);
-      sql`select 1`
-        .execute(db)
-        .then(
-          () => resolve(true),
-          () => resolve(false),
-        )
-        .finally(() => clearTimeout(timer));
+    asking ??= answersInTime(db).finally(() => {
+      asking = undefined;
     });
-    return ready ? { status: 'ready' } : reply.code(503).send({ status: 'waiting for Postgres' });
+    return (await asking) ? { status: 'ready' } : reply.code(503).send({ status: 'waiting for Postgres' });
   });
 
   app.get('/metrics', async (_request, reply) =>
     reply.type(metrics.contentType).send(await metrics.metrics()),
   );
+}
+
+function answersInTime(db: Db): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, READY_TIMEOUT_MS, false);
+    sql`select 1`
+      .execute(db)
+      .then(
+        () => resolve(true),
+        () => resolve(false),
+      )
+      .finally(() => clearTimeout(timer));
+  });
 }

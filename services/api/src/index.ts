@@ -7,6 +7,7 @@ import { servePages } from './console/pages.ts';
 import { consoleLinkRoute, serveSignIn } from './console/sign-in.ts';
 import { type ApiOptions, createApi } from './context.ts';
 import { serveAsyncApi } from './http/asyncapi.ts';
+import { limitConnections } from './http/connections.ts';
 import { parseJsonBodies } from './http/json-body.ts';
 import { mountRoutes } from './http/mount.ts';
 import { serveOpenApi } from './http/openapi.ts';
@@ -35,16 +36,20 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   useSchemas(app);
   parseJsonBodies(app);
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler(() => {
-    throw new Refusal('not_found', 'There is no such route. /openapi.json lists them all.');
-  });
+  limitConnections(app);
+  // A handler for unknown routes would run only after the body, which nobody vouches for, was read.
+  app.addHook('onRequest', ({ is404 }, _, done) =>
+    done(
+      is404 ? new Refusal('not_found', 'There is no such route. /openapi.json lists them all.') : undefined,
+    ),
+  );
   measureRequests(app, host);
   measureBacklogs(host);
   const streams = startEventStreams(host, app);
   const limitRate = createRateLimit(app, api.requestsPerSecond);
   mountRoutes(app, api, limitRate, [...ROUTES, eventStreamRoute(streams), consoleLinkRoute]);
   servePxt(app, api, limitRate);
-  serveSignIn(app, api);
+  serveSignIn(app, api, limitRate);
   servePages(app, options.consoleFolder);
 
   const expiry = startLoop('expire', host.logger, async () => {

@@ -12,6 +12,9 @@ import {
 import { readObservations, readStatuses } from '@outfall/projections';
 import type { Api } from './context.ts';
 
+/** A revision can have 1 MiB, and only its id is needed. */
+const RENDERS_AT_ONCE = 50;
+
 /** The latest revision is rendered now, so a save or an upgrade shows as pending before any worker has seen it. */
 export async function viewWorkloads(
   api: Api,
@@ -23,20 +26,23 @@ export async function viewWorkloads(
     readStatuses(api.db, ids),
     readObservations(api.db, ids),
   ]);
-  const rendered = await api.renderer.render(
-    workloads.map((placed) => ({
-      workload: refOf(organization, placed),
-      layers: layersOf(organization, placed.database, placed.workload),
-      ports: statuses.get(placed.workload.id)?.ports ?? STANDARD_PORTS,
-    })),
-  );
+  const requests = workloads.map((placed) => ({
+    workload: refOf(organization, placed),
+    layers: layersOf(organization, placed.database, placed.workload),
+    ports: statuses.get(placed.workload.id)?.ports ?? STANDARD_PORTS,
+  }));
+  const latest: (string | undefined)[] = [];
+  while (requests.length > 0) {
+    const rendered = await api.renderer.render(requests.splice(0, RENDERS_AT_ONCE));
+    latest.push(...rendered.map((one) => one?.revision.id));
+  }
 
   return workloads.map((placed, index) => {
     const { id, service, state, held } = placed.workload;
     const status = statuses.get(id);
     const ports = status?.ports;
     const revision = status?.running ?? null;
-    const latestRevision = (ports && rendered[index]?.revision.id) ?? null;
+    const latestRevision = (ports && latest[index]) ?? null;
     return {
       kind: service === undefined ? 'database' : 'service',
       name: service ?? placed.database.name,

@@ -3,7 +3,8 @@ import { type Caller, callerOf, isExpired, OPERATOR, type Secret, unauthenticate
 import type { Aggregates } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { LRUCache } from 'lru-cache';
-import { findToken, hashToken, looksLikeToken } from './token-hashes.ts';
+import { Capacity } from '../http/capacity.ts';
+import { findToken, hashToken, looksLikeToken, type TokenRow } from './token-hashes.ts';
 
 /** Half of the second within which a revoked token must stop working on every replica. */
 const TRUSTED_MS = 500;
@@ -11,16 +12,24 @@ const TRUSTED_MS = 500;
 export class Authenticator {
   readonly #operatorHash: Buffer;
   readonly #callers: LRUCache<string, Caller>;
+  readonly #waiting = new Capacity('requests that wait for their token to be checked', 2000);
 
   constructor(db: Db, aggregates: Aggregates, operatorToken: Secret) {
     // Node reads a header's bytes as Latin-1, and clients send other text as UTF-8.
     this.#operatorHash = Buffer.from(hashToken(Buffer.from(operatorToken.reveal()).toString('latin1')));
+    // Anyone can cause a look-up. A token that was found once needs none, so a flood does not lock it out.
+    const lookups = new Capacity('look-ups of new tokens', 250);
+    const rows = new LRUCache<string, TokenRow>({
+      max: 100_000,
+      ignoreFetchAbort: true,
+      fetchMethod: (hash) => lookups.during(() => findToken(db, 'hash', hash)),
+    });
     this.#callers = new LRUCache<string, Caller>({
       max: 10_000,
       ttl: TRUSTED_MS,
       ignoreFetchAbort: true,
       async fetchMethod(hash) {
-        const row = await findToken(db, 'hash', hash);
+        const row = await rows.fetch(hash);
         if (!row) return undefined;
         const { state } = await aggregates.load(db, row.stream);
         const token = state.tokens.get(row.token_id);
@@ -37,7 +46,8 @@ export class Authenticator {
   /** A console session knows only its token's hash. */
   async authenticateHash(hash: string, mayBeStored = true): Promise<Caller> {
     if (timingSafeEqual(Buffer.from(hash), this.#operatorHash)) return OPERATOR;
-    const caller = mayBeStored ? await this.#callers.fetch(hash) : undefined;
+    if (!mayBeStored) throw unauthenticated();
+    const caller = this.#callers.get(hash) ?? (await this.#waiting.during(() => this.#callers.fetch(hash)));
     if (!caller || isExpired(caller, new Date())) throw unauthenticated();
     return caller;
   }

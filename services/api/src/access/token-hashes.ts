@@ -22,11 +22,12 @@ export async function issueToken(db: Db, id: string, stream: string): Promise<st
   return text;
 }
 
-export function findToken(
-  db: Db,
-  by: 'hash' | 'token_id',
-  value: string,
-): Promise<{ token_id: string; stream: string } | undefined> {
+export interface TokenRow {
+  readonly token_id: string;
+  readonly stream: string;
+}
+
+export function findToken(db: Db, by: 'hash' | 'token_id', value: string): Promise<TokenRow | undefined> {
   return db
     .selectFrom('token_hashes')
     .select(['token_id', 'stream'])

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Keyring, seal, unseal } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
+import { Capacity } from '../http/capacity.ts';
 
 export const SESSION_SECONDS = 12 * 3600;
 export const LINK_SECONDS = 120;
@@ -17,6 +18,8 @@ export class Sessions {
   readonly cookieName: string;
   readonly #db: Db;
   readonly #keyring: Keyring;
+  /** Anyone can cause one. */
+  readonly #lookups = new Capacity('look-ups of sessions', 250);
 
   constructor(db: Db, keyring: Keyring) {
     this.#db = db;
@@ -33,12 +36,12 @@ export class Sessions {
 
   async tokenHashOf(cookie: string, csrf: string): Promise<string | undefined> {
     const secret = sessionSecret(cookie, csrf);
-    const row = await this.#db
+    const query = this.#db
       .selectFrom('sessions')
       .select('sealed')
       .where('id', '=', this.#idOf(secret))
-      .where('expires_at', '>', NOW)
-      .executeTakeFirst();
+      .where('expires_at', '>', NOW);
+    const row = await this.#lookups.during(() => query.executeTakeFirst());
     return row && this.#open(secret, row.sealed);
   }
 
@@ -73,12 +76,12 @@ export class Sessions {
   }
 
   async #take(secret: string): Promise<string | undefined> {
-    const row = await this.#db
+    const query = this.#db
       .deleteFrom('sessions')
       .where('id', '=', this.#idOf(secret))
       .where('expires_at', '>', NOW)
-      .returning('sealed')
-      .executeTakeFirst();
+      .returning('sealed');
+    const row = await this.#lookups.during(() => query.executeTakeFirst());
     return row && this.#open(secret, row.sealed);
   }
 

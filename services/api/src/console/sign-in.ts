@@ -4,7 +4,10 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { hashToken } from '../access/token-hashes.ts';
 import type { Api } from '../context.ts';
+import { Call } from '../http/call.ts';
+import { SMALL_BODY_BYTES } from '../http/json-body.ts';
 import { bearerOf } from '../http/mount.ts';
+import type { LimitRate } from '../http/rate-limit.ts';
 import { route } from '../http/route.ts';
 import { cookieOf, csrfOf, setCookie } from './session-cookie.ts';
 import { LINK_SECONDS, SESSION_SECONDS } from './sessions.ts';
@@ -31,16 +34,24 @@ export const consoleLinkRoute = route({
   },
 });
 
-export function serveSignIn(app: FastifyInstance, api: Api): void {
-  app.post('/console/session', { schema: { hide: true, body: signInBody } }, async (request, reply) => {
-    const csrf = csrfOf(request);
-    const tokenHash = await tokenHashOf(api, request.body as SignIn);
-    await api.authenticator.authenticateHash(tokenHash);
-    setCookie(api, reply, await api.sessions.begin(tokenHash, csrf), SESSION_SECONDS);
-    return {};
-  });
+export function serveSignIn(app: FastifyInstance, api: Api, limitRate: LimitRate): void {
+  const bodyLimit = SMALL_BODY_BYTES;
 
-  app.delete('/console/session', { schema: { hide: true } }, async (request, reply) => {
+  app.post(
+    '/console/session',
+    { bodyLimit, schema: { hide: true, body: signInBody } },
+    async (request, reply) => {
+      const csrf = csrfOf(request);
+      const tokenHash = await tokenHashOf(api, request.body as SignIn);
+      const caller = await api.authenticator.authenticateHash(tokenHash);
+      request.call = new Call(api, reply, caller, caller.scope);
+      await limitRate(request, reply);
+      setCookie(api, reply, await api.sessions.begin(tokenHash, csrf), SESSION_SECONDS);
+      return {};
+    },
+  );
+
+  app.delete('/console/session', { bodyLimit, schema: { hide: true } }, async (request, reply) => {
     await api.sessions.end(cookieOf(api, request), csrfOf(request));
     setCookie(api, reply, '', 0);
     return {};

@@ -8,9 +8,11 @@ import {
   type Draft,
   denial,
   findOrganization,
+  isExpired,
   type Role,
   recordDenial,
   type State,
+  unauthenticated,
 } from '@outfall/domain';
 import type { Aggregate } from '@outfall/event-store';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -67,6 +69,14 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     if (!refusal) return;
     if (this.writes) await this.recordDenial(target);
     throw refusal;
+  }
+
+  /** Throws unless the token still stands. The gate trusts one that did a moment ago. */
+  async confirm(): Promise<void> {
+    const { api, caller } = this;
+    if (caller.tokenId === undefined) return;
+    const { state } = await api.aggregates.load(api.db, commandStream(caller.organizationId));
+    if (!state.tokens.has(caller.tokenId) || isExpired(caller, new Date())) throw unauthenticated();
   }
 
   /** At most once for a request. */

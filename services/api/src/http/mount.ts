@@ -52,13 +52,16 @@ export function mountRoutes(
           request.call = new Call(api, reply, caller, addressOf(place, request, caller));
           await limitRate(request, reply);
           await request.call.authorize(route.role, request.call.address);
+          api.admission.expectBody(request.call);
         },
         async handler(request, reply) {
           const call = request.call as Call;
-          const answer = await handleOnce(route, call).catch(async (error) => {
-            if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
-            throw error;
-          });
+          const answer = await api.admission
+            .run(route.work ?? 'request', call, () => handleOnce(route, call))
+            .catch(async (error) => {
+              if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
+              throw error;
+            });
           // Here and not in the route, which the repeat of a request never finishes.
           if (route.method !== 'GET' && isSaved(answer)) reply.header('etag', `"${answer.version}"`);
           return reply.code(route.status ?? 200).send(answer);

@@ -3,7 +3,6 @@ import type { Problem } from '@outfall/contract';
 import { Refusal, type RefusalCode } from '@outfall/domain';
 import { isOutage } from '@outfall/postgres';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { MAX_BODY_BYTES } from './json-body.ts';
 
 const STATUSES: Readonly<Record<RefusalCode, number>> = {
   malformed: 400,
@@ -30,7 +29,7 @@ export function sendProblem(error: Error, request: FastifyRequest, reply: Fastif
 
 /** Also gives the reply its status and headers, and logs what is no refusal. */
 export function problemOf(error: Error, request: FastifyRequest, reply: FastifyReply): Problem {
-  const refusal = refusalOf(error);
+  const refusal = refusalOf(error, request);
   if (!refusal) request.log.error({ err: error, requestId: request.id }, 'A request failed');
   const status = refusal ? STATUSES[refusal.code] : 500;
   const problem: Problem = {
@@ -42,16 +41,21 @@ export function problemOf(error: Error, request: FastifyRequest, reply: FastifyR
       refusal?.message ?? `Outfall met an error. Its log has the cause, under the request id ${request.id}.`,
   };
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  if (status === 503) reply.header('retry-after', 1);
+  if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) reply.header('retry-after', 1);
   reply.code(status);
   return problem;
 }
 
-function refusalOf(error: Error): Refusal | undefined {
+function refusalOf(error: Error, request: FastifyRequest): Refusal | undefined {
   if (error instanceof Refusal) return error;
   const { statusCode = 500, message } = error as FastifyError;
-  if (statusCode === 413)
-    return new Refusal('too_large', `A request body has at most ${MAX_BODY_BYTES / 2 ** 20} MiB.`);
+  if (statusCode === 413) {
+    const kib = request.routeOptions.bodyLimit / 1024;
+    return new Refusal(
+      'too_large',
+      `A request body has at most ${kib < 1024 ? `${kib} KiB` : `${kib / 1024} MiB`}.`,
+    );
+  }
   if (statusCode < 500) return new Refusal('malformed', message);
   if (!isOutage(error)) return undefined;
   return new Refusal(

@@ -1,5 +1,6 @@
 import type { Address, OrganizationAddress, Role, WorkloadAddress } from '@outfall/domain';
 import type { z } from 'zod';
+import type { Work } from './admission.ts';
 import type { Call } from './call.ts';
 
 /** What a route is about. Its URL starts with that place's prefix, and the caller must have a role there. */
@@ -33,6 +34,8 @@ export interface Route<P extends Place = Place, Query = unknown, Body = unknown,
   readonly path: string;
   /** The least that it takes. */
   readonly role: Role;
+  /** For a route that costs more than a `request`. */
+  readonly work?: Work;
   readonly query?: z.ZodType<Query>;
   readonly body?: z.ZodType<Body>;
   readonly status?: 201;

@@ -12,7 +12,7 @@ import type { Operation } from './operation.ts';
 import { reportOperations } from './reports.ts';
 import { secretOperations } from './secrets.ts';
 
-const OPERATIONS = new Map<string, Operation>(
+export const OPERATIONS = new Map<string, Operation>(
   Object.entries({ ...secretOperations, ...reportOperations, ...lifecycleOperations, ...logOperations }),
 );
 const DEPLOYING = ['prepare_update', 'submit_update', 'update_db', 'create_service', 'update_service'];
@@ -35,12 +35,14 @@ export function servePxt(app: FastifyInstance, api: Api, limitRate: LimitRate): 
       const caller = await api.authenticator.authenticate(token);
       request.call = new Call(api, reply, caller, caller.scope);
       await limitRate(request, reply);
+      api.admission.expectBody(request.call);
     },
     handler(request) {
       const type = readPart('body', envelope, request.body).operation_type;
       const operation = OPERATIONS.get(type);
       if (!operation) throw unsupported(type);
-      return operation(request.call as Call);
+      const call = request.call as Call;
+      return api.admission.run(type in logOperations ? 'telemetry' : 'request', call, () => operation(call));
     },
     errorHandler(error, request, reply) {
       const { title, detail } = problemOf(error, request, reply);

@@ -26,7 +26,12 @@ const EXPORTED = {
   content: { 'application/jsonl': lines, 'text/csv': lines },
 } as unknown as z.ZodType<Readable>;
 
-const reading = { method: 'GET', on: ['fleet', 'organization', 'database'], role: 'viewer' } as const;
+const reading = {
+  method: 'GET',
+  on: ['fleet', 'organization', 'database'],
+  role: 'viewer',
+  work: 'scan',
+} as const;
 
 export const auditRoutes = [
   route({

@@ -26,6 +26,7 @@ export const connectionTestRoutes = [
     on: SCOPES,
     path: '/backends/:backend/test',
     role: 'admin',
+    work: 'test',
     body: testBackendBody,
     answer: backendTestSchema,
     async handle(call) {

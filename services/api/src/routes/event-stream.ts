@@ -1,13 +1,6 @@
 import type { Readable } from 'node:stream';
 import { type EventStreamQuery, eventStreamQuery } from '@outfall/contract';
-import {
-  type Checkpoint,
-  FLEET_STREAM,
-  formatCheckpoint,
-  parseCheckpoint,
-  Refusal,
-  unauthenticated,
-} from '@outfall/domain';
+import { type Checkpoint, formatCheckpoint, parseCheckpoint, Refusal } from '@outfall/domain';
 import { readHead } from '@outfall/event-store';
 import { z } from 'zod';
 import type { Call } from '../http/call.ts';
@@ -37,6 +30,7 @@ export function eventStreamRoute(streams: EventStreams): Route {
     on: ['fleet', 'organization', 'database'],
     path: '/events/stream',
     role: 'viewer',
+    work: 'stream',
     query: eventStreamQuery,
     answer: ANSWER,
     async handle(call) {
@@ -44,7 +38,7 @@ export function eventStreamRoute(streams: EventStreams): Route {
       const { after, epoch, follow, ...filters } = call.query;
       // In this order, whatever ends the token or the scope is either seen now or lies beyond `head`.
       const head = await readHead(api.db);
-      await confirmFleetToken(call);
+      await call.confirm();
       const scope = await scopeIdsOf(call);
 
       const from = askedFor(call, { after, epoch }, head);
@@ -55,13 +49,6 @@ export function eventStreamRoute(streams: EventStreams): Route {
       return body;
     },
   });
-}
-
-/** Callers are cached for a moment. Reading the scope confirms every other kind of token. */
-async function confirmFleetToken({ api, caller }: Call): Promise<void> {
-  if (caller.tokenId === undefined || caller.organizationId !== undefined) return;
-  const { state } = await api.aggregates.load(api.db, FLEET_STREAM);
-  if (!state.tokens.has(caller.tokenId)) throw unauthenticated();
 }
 
 /** A browser that reconnects repeats its URL and adds the header, so the header wins. */

@@ -13,7 +13,13 @@ import type { z } from 'zod';
 import type { Call } from '../http/call.ts';
 import { route, WORKLOADS } from '../http/route.ts';
 
-const reading = { method: 'GET', on: WORKLOADS, role: 'viewer', query: telemetryQuery } as const;
+const reading = {
+  method: 'GET',
+  on: WORKLOADS,
+  role: 'viewer',
+  work: 'telemetry',
+  query: telemetryQuery,
+} as const;
 
 export const telemetryRoutes = [
   route({

@@ -1,0 +1,25 @@
+import type { Socket } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+
+const MAX_CONNECTIONS = 8000;
+const MAX_PIPELINED = 16;
+
+/**
+ * Node hands over pipelined requests without limit, and never closes the answer of one that still waits when the
+ * client hangs up. So each is begun only in its turn, and holds nothing before.
+ */
+export function limitConnections(app: FastifyInstance): void {
+  const waiting = new WeakMap<Socket, number>();
+  app.server.maxConnections = MAX_CONNECTIONS;
+
+  app.addHook('onRequest', ({ raw: { socket } }, { raw: response }, done) => {
+    if (response.socket) return done();
+    const count = (change: number): unknown => waiting.set(socket, (waiting.get(socket) ?? 0) + change);
+    if (waiting.get(socket) === MAX_PIPELINED) return void socket.destroy();
+    count(1);
+    response.once('socket', () => {
+      count(-1);
+      setImmediate(done);
+    });
+  });
+}
