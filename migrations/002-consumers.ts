@@ -47,7 +47,8 @@ const TABLES = [
     note text,
     primary key (worker, workload_id)
   ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000)`,
-  sql`create index tasks_turn on tasks (worker, organization_id, due_at)`,
+  // Its condition always holds. It keeps a lookup by workload from walking all of a worker's tasks here.
+  sql`create index tasks_turn on tasks (worker, organization_id, due_at) where due_at is not null`,
 
   sql`create table observations (
     workload_id text collate "C" primary key,

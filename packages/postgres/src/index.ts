@@ -1,3 +1,4 @@
+export { anyOf } from './any-of.ts';
 export { openEmbedded } from './embedded.ts';
 export { isOutage } from './outage.ts';
 export type { Postgres } from './postgres.ts';

@@ -1,4 +1,5 @@
 import type { Db } from '@outfall/migrations';
+import { anyOf } from '@outfall/postgres';
 import type { Observation } from '@outfall/runtime';
 import { sql } from 'kysely';
 
@@ -23,7 +24,7 @@ export async function readObservations(db: Db, ids: readonly string[]): Promise<
   const rows = await db
     .selectFrom('observations')
     .selectAll()
-    .where(sql<boolean>`workload_id = any (${ids}::text[])`)
+    .where(sql<boolean>`workload_id = ${anyOf(ids)}`)
     .execute();
   return new Map(rows.map((row) => [row.workload_id, row.observation as Seen]));
 }

@@ -1,5 +1,6 @@
 import { holdsSlot, membershipOf, type WorkloadRef, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
+import { anyOf } from '@outfall/postgres';
 import { sql } from 'kysely';
 
 export type Statuses = ReadonlyMap<string, WorkloadStatus>;
@@ -8,7 +9,7 @@ export async function readStatuses(db: Db, ids: readonly string[]): Promise<Stat
   const rows = await db
     .selectFrom('workloads')
     .select(['id', 'status'])
-    .where(sql<boolean>`id = any (${ids}::text[])`)
+    .where(sql<boolean>`id = ${anyOf(ids)}`)
     .execute();
   return byId(rows);
 }

@@ -1,5 +1,6 @@
 import { formatUri, type WorkloadRef } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
+import { anyOf } from '@outfall/postgres';
 import { type RawBuilder, sql } from 'kysely';
 
 /** If its worker has neither finished nor renewed a task by then, another may take it. Doing one twice is harmless. */
@@ -79,7 +80,7 @@ export async function takePayloads<Payload>(
 }
 
 function locked(worker: string, workloadIds: readonly string[]): RawBuilder<unknown> {
-  return sql`from tasks where worker = ${worker} and workload_id = any (${workloadIds}::text[])
+  return sql`from tasks where worker = ${worker} and workload_id = ${anyOf(workloadIds)}
     order by workload_id for update`;
 }
 
@@ -143,14 +144,13 @@ export async function settleTasks(
   deferrals: readonly Deferral[],
 ): Promise<void> {
   const deferred = new Map(deferrals.map(({ task, ...rest }) => [task.workloadId, rest]));
+  const ids = tasks.map(({ workloadId }) => workloadId);
   const rows = tasks.map(({ workloadId, mark }) => ({ id: workloadId, mark, ...deferred.get(workloadId) }));
   await sql`
     with settled as (
-      select settled.* from json_to_recordset(${JSON.stringify(rows)}::json)
+      select * from json_to_recordset(${JSON.stringify(rows)}::json)
         as settled (id text, mark bigint, "afterMs" integer, note text, failed boolean)
-      join tasks on worker = ${worker} and workload_id = settled.id and tasks.mark = settled.mark
-      where workload_id = any (${tasks.map(({ workloadId }) => workloadId)}::text[])
-      order by workload_id for update of tasks
+      where mark = any (array(select mark ${locked(worker, ids)}))
     ), finished as (
       delete from tasks
       where worker = ${worker} and workload_id = any (array(select id from settled where "afterMs" is null))
@@ -159,7 +159,8 @@ export async function settleTasks(
       due_at = now() + "afterMs" * interval '1 ms', note = settled.note,
       failures = case when failed then failures + 1 else 0 end
     from settled
-    where worker = ${worker} and workload_id = settled.id and "afterMs" is not null
+    where worker = ${worker} and workload_id = settled.id
+      and workload_id = any (array(select id from settled where "afterMs" is not null))
   `.execute(db);
 }
 

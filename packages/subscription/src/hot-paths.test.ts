@@ -1,0 +1,135 @@
+import { commandStream, effectStream } from '@outfall/domain';
+import { Aggregates, append, readLog } from '@outfall/event-store';
+import { lockAdmission, readLayers, readQueue, readStatuses, recordEffects } from '@outfall/projections';
+import { useDatabase } from '@outfall/testkit/migrated-database';
+import { queryCost } from '@outfall/testkit/query-cost';
+import { sql } from 'kysely';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { advanceCheckpoints, readCheckpoints } from './checkpoints.ts';
+import { claimTasks, markTasks, settleTasks, takePayloads } from './tasks.ts';
+
+const FLEET = 10_000;
+const postgres = useDatabase();
+const CAPS = { fleet: 50, organization: 10 };
+const TINY = ['log_head', 'rollouts', 'snapshots'];
+
+const workloads = Array.from({ length: FLEET }, (_, n) => ({
+  id: `w${n}`,
+  organizationId: 'o',
+  organization: 'acme',
+  databaseId: `d${n}`,
+  database: `db${n}`,
+}));
+const publish = (trx, some, asOf) =>
+  recordEffects(
+    trx,
+    'test',
+    some.map((workload) => ({
+      workload,
+      decide: () => [
+        { type: 'outfall.config.published.v1', data: { workload, asOf, causes: [asOf], rollout: 1 } },
+      ],
+    })),
+  );
+
+beforeAll(async () => {
+  const { db } = postgres;
+  // Plans that are cached while the tables are empty must hold once they are full.
+  for (const workload of workloads.slice(0, 10)) await publish(db, [workload], 1);
+  await publish(db, workloads.slice(10), 1);
+  await markTasks(
+    db,
+    'test',
+    workloads.map((workload) => ({ workload })),
+  );
+  await sql`insert into checkpoints (consumer, stream) select 'test', stream from events`.execute(db);
+  await sql`
+    insert into key_versions select n, 'o', case when n % 2 = 0 then 'o' else 'd' || n end, 'KEY', '{}'
+    from generate_series(1, ${FLEET}::integer) n
+  `.execute(db);
+});
+
+let asOf = 1;
+const streamsOf = (some) => some.map(({ databaseId }) => ({ stream: effectStream(databaseId), version: 1 }));
+const HOT_PATHS = {
+  'appending commands': [
+    1,
+    (trx, some) =>
+      append(
+        trx,
+        some.map(({ id }) => {
+          const stream = commandStream(id);
+          const draft = { stream, type: 'outfall.access.denied.v1', subject: 's', actor: 'a', data: {} };
+          return { stream, drafts: [draft] };
+        }),
+      ),
+  ],
+  'loading an aggregate': [2, (trx) => new Aggregates('test').load(trx, commandStream('w5000'))],
+  "reading the log's tail": [1, (trx, some) => readLog(trx, FLEET + 1000 - some.length)],
+  'reading and moving checkpoints': [
+    2,
+    async (trx, some) => {
+      const standings = await readCheckpoints(trx, 'test', streamsOf(some));
+      const next = ({ stream, version }) => ({ stream, streamversion: version + 1, hash: 'h' });
+      await advanceCheckpoints(
+        trx,
+        'test',
+        standings.map((after) => ({ after, events: [next(after)] })),
+      );
+    },
+  ],
+  'claiming and settling tasks': [
+    2,
+    async (trx, some) =>
+      settleTasks(trx, 'test', await claimTasks(trx, 'test', { after: '', busy: [] }, some.length), []),
+  ],
+  'marking and taking tasks': [
+    2,
+    async (trx, some) => {
+      await markTasks(
+        trx,
+        'test',
+        some.map((workload) => ({ workload })),
+      );
+      await takePayloads(
+        trx,
+        'test',
+        some.map(({ id }) => id),
+      );
+    },
+  ],
+  "reading workloads' inputs": [
+    1,
+    (trx, some) =>
+      readLayers(
+        trx,
+        some.map((workload) => ({ workload, asOf: FLEET / 2, project: {} })),
+      ),
+  ],
+  "reading workloads' status": [
+    1,
+    (trx, some) =>
+      readStatuses(
+        trx,
+        some.map(({ id }) => id),
+      ),
+  ],
+  'recording effects': [3, (trx, some) => publish(trx, some, ++asOf)],
+  'reading the restart queue': [2, (trx) => lockAdmission(trx).then(() => readQueue(trx, CAPS))],
+};
+
+describe.each(['without', 'with'])('in a fleet of 10,000, %s statistics', (statistics) => {
+  beforeAll(async () => {
+    if (statistics === 'with') await sql`analyze`.execute(postgres.db);
+  });
+
+  describe.each(Object.entries(HOT_PATHS))('%s', (_, [statements, work]) => {
+    test.each([1, 100])('for %i takes the same few statements, and reads only their rows', async (count) => {
+      const cost = await queryCost(postgres.db, (trx) => work(trx, workloads.slice(5000, 5000 + count)));
+
+      expect(cost.statements).toBe(statements);
+      expect(cost.scanned.filter((table) => !TINY.includes(table))).toEqual([]);
+      expect(cost.rows).toBeLessThan(FLEET / 8 + 5 * count);
+    });
+  });
+});
