@@ -279,6 +279,29 @@ describe.skipIf(!available('postgres'))('with several notifiers', () => {
       await eventually(() => expect(positionsOf(accepted)).toEqual([...positions, ...more]));
   });
 
+  test('a slow receiver has one request at a time, until its sender is killed and another goes on', async () => {
+    const org = await outfall.organization();
+    const receiver = await startReceiver(() => new Promise(() => {}));
+    const { id } = await add(outfall, org, receiver.url, { filters: SAVES });
+    const positions = await saveSome(outfall, org, 2);
+    await eventually(() => expect(receiver.requests).toHaveLength(1));
+    const client = new pg.Client(outfall.env.OUTFALL_DATABASE_URL);
+    await client.connect();
+    onTestFinished(() => client.end());
+    const lease = async () => (await client.query('select * from webhooks where id = $1', [id])).rows[0];
+    const first = await lease();
+    const sending = notifiers();
+
+    await outfall.spawn(['notifier']);
+    await eventually(async () => expect((await lease()).leased_until).not.toEqual(first.leased_until));
+    expect(await lease()).toMatchObject({ sender: first.sender, failures: 0 });
+    receiver.answer = () => 204;
+    await Promise.all(sending.map((notifier) => notifier.stop('SIGKILL')));
+
+    await eventually(() => expect(positionsOf(receiver.accepted)).toEqual(positions));
+    expect(receiver.requests).toHaveLength(3);
+  });
+
   test('an address that is no longer allowed is refused on sending, and commands settle without a notifier', async () => {
     const org = await outfall.organization();
     const receiver = await startReceiver();

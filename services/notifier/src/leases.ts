@@ -2,9 +2,9 @@ import type { WebhookFilters } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
 
-export const REQUEST_TIMEOUT_MS = 10_000;
-/** Outlasts a request, so a receiver has one at a time. A killed replica's webhooks wait this long. */
-const LEASE_MS = REQUEST_TIMEOUT_MS + 5000;
+/** A killed replica's webhooks wait this long. A living one renews its leases, however slow a receiver is. */
+const LEASE_MS = 4000;
+export const RENEW_MS = LEASE_MS / 4;
 
 /** A webhook that one sender holds. Each write names the position that it expects, and so gives way to a replay. */
 export interface Lease {
@@ -36,6 +36,20 @@ export async function claim(db: Db, failing: boolean, limit: number): Promise<Le
     )) as lease
   `.execute(db);
   return rows.map(({ lease }) => lease);
+}
+
+/** It skips locked rows, and so cannot deadlock with the raising of goals. The next renewal has them. */
+export async function renew(db: Db, leases: readonly Lease[]): Promise<void> {
+  if (leases.length === 0) return;
+  await sql`
+    update webhooks set leased_until = ${fromNow(LEASE_MS)}
+    where id = any (array(
+      select id from webhooks
+      where id = any (${leases.map(({ id }) => id)}::text[])
+        and sender = any (${leases.map(({ sender }) => sender)}::text[])
+      for update skip locked
+    ))
+  `.execute(db);
 }
 
 /** Moves on to `position`, and renews the lease. Nothing if the sender must stop. */

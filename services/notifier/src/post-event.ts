@@ -3,7 +3,8 @@ import { type Event, Secret } from '@outfall/domain';
 import { EgressError, type Guard, send } from '@outfall/egress';
 import type { WebhookSecrets } from '@outfall/keyring';
 import { Webhook } from 'standardwebhooks';
-import { REQUEST_TIMEOUT_MS } from './leases.ts';
+
+const REQUEST_TIMEOUT_MS = 10_000;
 
 /** Answers with why the receiver did not accept the event. That never holds the URL, or anything the receiver wrote. */
 export async function postEvent(

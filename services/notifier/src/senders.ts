@@ -1,5 +1,5 @@
 import { type Host, type Loop, startLoop } from '@outfall/service-host';
-import { claim } from './leases.ts';
+import { claim, type Lease, RENEW_MS, renew } from './leases.ts';
 import { createBacklogSender, type Sending } from './send-backlog.ts';
 
 const POLL_MS = 500;
@@ -10,21 +10,28 @@ export function startSenders(host: Host, sending: Sending): Loop {
   const sendBacklog = createBacklogSender(host, sending, stopping.signal);
   // Failing webhooks have slots of their own, so that however many hang, they take none from the others.
   const pools = [
-    { failing: false, slots: 500, running: new Set<Promise<void>>() },
-    { failing: true, slots: 100, running: new Set<Promise<void>>() },
+    { failing: false, slots: 500, running: new Map<Lease, Promise<void>>() },
+    { failing: true, slots: 100, running: new Map<Lease, Promise<void>>() },
   ];
 
   const loop = startLoop('send', host.logger, async () => {
     for (const { failing, slots, running } of pools) {
       for (const lease of await claim(host.db, failing, slots - running.size)) {
         const sender = sendBacklog(lease).finally(() => {
-          running.delete(sender);
+          running.delete(lease);
           loop.wake();
         });
-        running.add(sender);
+        running.set(lease, sender);
       }
     }
     return POLL_MS;
+  });
+  const renewal = startLoop('renew', host.logger, async () => {
+    await renew(
+      host.db,
+      pools.flatMap(({ running }) => [...running.keys()]),
+    );
+    return RENEW_MS;
   });
 
   return {
@@ -32,7 +39,8 @@ export function startSenders(host: Host, sending: Sending): Loop {
     async stop(): Promise<void> {
       stopping.abort();
       await loop.stop();
-      await Promise.all(pools.flatMap(({ running }) => [...running]));
+      await Promise.all(pools.flatMap(({ running }) => [...running.values()]));
+      await renewal.stop();
     },
   };
 }
