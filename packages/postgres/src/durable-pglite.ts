@@ -1,7 +1,11 @@
 import fs from 'node:fs';
-import { open, readdir, rename, rm } from 'node:fs/promises';
+import { open, readdir, rename, rm, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Extension, PGlite } from '@electric-sql/pglite';
+import { DISK_FULL } from './outage.ts';
+
+/** Recovery may need a new segment of the write-ahead log, and a checkpoint. */
+const ROOM_TO_START_MIB = 32;
 
 /** The part of Emscripten's Node file system that PGlite leaves without an fsync. */
 interface EmscriptenModule {
@@ -13,6 +17,7 @@ interface EmscriptenModule {
 
 /** Opens the cluster in a folder, creating it first if need be. A commit is on disk when it returns. */
 export async function openCluster(folder: string): Promise<PGlite> {
+  await checkRoom(dirname(folder));
   if (!fs.existsSync(folder)) await createCluster(folder);
   return start(folder);
 }
@@ -25,6 +30,14 @@ export async function keepingExitCode<Result>(work: () => Promise<Result>): Prom
   } finally {
     process.exitCode = exitCode;
   }
+}
+
+/** PGlite would only say that it failed. */
+async function checkRoom(folder: string): Promise<void> {
+  const { bavail, bsize } = await statfs(folder);
+  if (bavail * bsize >= ROOM_TO_START_MIB * 2 ** 20) return;
+  const message = `The disk that holds ${folder} is full. The embedded database needs ${ROOM_TO_START_MIB} MiB free to start.`;
+  throw Object.assign(new Error(message), { code: DISK_FULL });
 }
 
 /** Built aside and renamed, so that an interrupted first start leaves nothing that looks finished. */

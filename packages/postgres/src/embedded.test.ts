@@ -6,7 +6,7 @@ import { lockFolder } from '@outfall/disk';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import { sql } from 'kysely';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { openEmbedded } from './index.ts';
+import { isDiskFull, openEmbedded } from './index.ts';
 
 let template: string;
 beforeAll(async () => {
@@ -31,7 +31,7 @@ async function open(folder) {
 
 function inAnotherProcess(folder, script) {
   const imports = `import fs from 'node:fs'; import { sql } from 'kysely';
-    import { openEmbedded } from '@outfall/postgres'; const folder = ${JSON.stringify(folder)};`;
+    import { isDiskFull, openEmbedded } from '@outfall/postgres'; const folder = ${JSON.stringify(folder)};`;
   const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '--eval', imports + script], {
     cwd: import.meta.dirname,
     stdio: ['pipe', 'pipe', 'inherit'],
@@ -74,6 +74,36 @@ test('a second process is refused until the first crashes, and then finds its co
 
   const { db } = await open(folder);
   expect((await sql`select n from items`.execute(db)).rows).toEqual([{ n: 1 }]);
+});
+
+test.each([
+  ['a table', 'base'],
+  ['the write-ahead log, which makes Postgres panic', 'pg_wal'],
+])('with no space for %s, a write fails as an outage, and the next works once there is', async (_, part) => {
+  const folder = await existingFolder();
+  const { db } = await open(folder);
+  const insert = (n) =>
+    db
+      .transaction()
+      .execute((trx) => sql`insert into items select ${n}::int from generate_series(1, 1000)`.execute(trx));
+  await insert(1);
+  const { writeSync } = fs;
+  const files = fs.readdirSync(join(folder, 'cluster', part), { recursive: true });
+  const inodes = new Set(files.map((file) => fs.statSync(join(folder, 'cluster', part, file)).ino));
+  const full = vi.spyOn(fs, 'writeSync').mockImplementation((fd, ...rest) => {
+    if (inodes.has(fs.fstatSync(fd).ino)) throw Object.assign(new Error('full'), { code: 'ENOSPC' });
+    return writeSync(fd, ...rest);
+  });
+  onTestFinished(() => full.mockRestore());
+
+  await expect(insert(2)).rejects.toSatisfy(isDiskFull);
+  full.mockRestore();
+  await insert(3);
+
+  expect((await sql`select n, count(*) from items group by n order by n`.execute(db)).rows).toEqual([
+    { n: 1, count: 1000 },
+    { n: 3, count: 1000 },
+  ]);
 });
 
 test('of several that lock a folder at once, no two succeed', async () => {

@@ -1,8 +1,10 @@
 import { chmod, mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { PGlite } from '@electric-sql/pglite';
 import { lockFolder } from '@outfall/disk';
-import { keepingExitCode, openCluster } from './durable-pglite.ts';
+import type { ClientConfig } from 'pg';
+import { EmbeddedEngine } from './embedded-engine.ts';
 import { Listeners } from './listeners.ts';
 import { overPool, type Send } from './pool.ts';
 import type { Postgres } from './postgres.ts';
@@ -22,15 +24,21 @@ export async function openEmbedded<Schema>(directory: string): Promise<Postgres<
     `Another Outfall process is using the embedded database in ${folder}. ` +
       'Stop it, or give this one another OUTFALL_DATA_DIR. To run several, set OUTFALL_DATABASE_URL.',
   );
-  const pglite = await openCluster(join(folder, 'cluster')).catch(async (error) => {
+  const engine = await EmbeddedEngine.open(join(folder, 'cluster')).catch(async (error) => {
     await unlock();
     throw error;
   });
 
   const { createPgConfig } = await import('@electric-sql/pglite/node-postgres');
+  const { Client } = await import('pg');
+  class EmbeddedClient extends Client {
+    constructor(config?: ClientConfig) {
+      super({ ...config, ...createPgConfig(engine.connect() as PGlite) });
+    }
+  }
   const db = overPool<Schema>(
     {
-      ...createPgConfig(pglite),
+      Client: EmbeddedClient,
       ssl: false,
       max: 1,
       idleTimeoutMillis: 0,
@@ -51,7 +59,7 @@ export async function openEmbedded<Schema>(directory: string): Promise<Postgres<
     clearInterval(upkeepTimer);
     await upkeeping;
     await db.destroy();
-    await keepingExitCode(() => pglite.close());
+    await engine.close();
     await unlock();
   }
 

@@ -1,5 +1,5 @@
 export { anyOf } from './any-of.ts';
 export { openEmbedded } from './embedded.ts';
-export { isOutage } from './outage.ts';
+export { isDiskFull, isOutage } from './outage.ts';
 export type { Postgres } from './postgres.ts';
 export { type Admit, connectServer, type ServerLimits } from './server.ts';

@@ -1,15 +1,30 @@
+export const DISK_FULL = '53100';
+
 /** Postgres could not be reached or could not serve. A commit that ends this way may have happened. */
 export class Outage extends Error {
   override readonly name = 'Outage';
+  readonly diskFull: boolean;
+  /** Only the statement failed, as for want of space. The session goes on, and may have a transaction to end. */
+  readonly connected: boolean;
 
-  constructor(cause: NodeJS.ErrnoException) {
+  constructor(cause: NodeJS.ErrnoException & { severity?: string }) {
     super(`Postgres is unavailable: ${cause.message || cause.code}`);
+    this.diskFull = cause.code === DISK_FULL;
+    this.connected = cause.severity === 'ERROR' && /^53/.test(cause.code ?? '');
   }
 }
 
 /** Whether an error, or one of its causes, says that the same work may succeed once Postgres is back. */
 export function isOutage(error: unknown): boolean {
-  return error instanceof Outage || (error instanceof Error && isOutage(error.cause));
+  if (!(error instanceof Error)) return false;
+  return error instanceof Outage || error.message === DISCARDED || isOutage(error.cause);
+}
+
+/** Kysely's word for a connection that could not roll back. It hides the outage if more is sent, as a migration does. */
+const DISCARDED = 'Postgres connection has been discarded';
+
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof Outage && error.diskFull;
 }
 
 const OUTAGE_CODES = [

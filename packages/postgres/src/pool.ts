@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from 'kysely';
 import type { PoolClient, PoolConfig, QueryResult } from 'pg';
-import { classify, isOutage, Outage } from './outage.ts';
+import { classify, Outage } from './outage.ts';
 
 const INT8 = 20;
 const INT8_ARRAY = 1016;
@@ -59,7 +59,7 @@ function lease(client: PoolClient, send: Send): PostgresPoolClient {
       return await send(client, statement, parameters);
     } catch (thrown) {
       const error = classify(thrown);
-      if (isOutage(error)) outage = error;
+      if (error instanceof Outage && !error.connected) outage = error;
       throw error;
     }
   }

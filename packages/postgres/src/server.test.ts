@@ -5,7 +5,7 @@ import { available } from '@outfall/testkit/parts';
 import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
 import { recordedLog } from '@outfall/testkit/recorded-log';
 import { startTcpProxy } from '@outfall/testkit/tcp-proxy';
-import { sql } from 'kysely';
+import { Migrator, sql } from 'kysely';
 import pg from 'pg';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connectServer, isOutage } from './index.ts';
@@ -91,6 +91,13 @@ describe.skipIf(!available('postgres'))('a Postgres server', () => {
 
     expect(isOutage(await failure(killed))).toBe(true);
     expect((await ping()).rows).toHaveLength(1);
+  });
+
+  test('a connection that is cut in a migration is an outage', async () => {
+    const { db, proxy } = await behindProxy();
+    const provider = { getMigrations: async () => ({ first: { up: async () => proxy.cut() } }) };
+
+    expect((await new Migrator({ db, provider }).migrateToLatest()).error).toSatisfy(isOutage);
   });
 
   test('a frozen server is an outage for open and new connections, and does not hold up closing', async () => {

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Problem } from '@outfall/contract';
 import { Refusal, type RefusalCode } from '@outfall/domain';
-import { isOutage } from '@outfall/postgres';
+import { isDiskFull, isOutage } from '@outfall/postgres';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 
 const STATUSES: Readonly<Record<RefusalCode, number>> = {
@@ -58,8 +58,9 @@ function refusalOf(error: Error, request: FastifyRequest): Refusal | undefined {
   }
   if (statusCode < 500) return new Refusal('malformed', message);
   if (!isOutage(error)) return undefined;
+  const cause = isDiskFull(error) ? "The disk of Outfall's database is full" : 'Postgres does not answer';
   return new Refusal(
     'unavailable',
-    'Postgres does not answer. A write may or may not have been stored; repeating it with the same Idempotency-Key is safe.',
+    `${cause}. A write may or may not have been stored; repeating it with the same Idempotency-Key is safe.`,
   );
 }
