@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { isChained } from '@outfall/event-store';
 import { available } from '@outfall/testkit/parts';
 import { startTcpProxy } from '@outfall/testkit/tcp-proxy';
-import { beforeAll, describe, expect, test } from 'vitest';
+import pg from 'pg';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, pathOf, useOutfall } from './fixtures/outfall.ts';
 
 describe.skipIf(!available('postgres'))('two replicas', () => {
@@ -85,6 +86,22 @@ describe.skipIf(!available('postgres'))('two replicas', () => {
       expect(answers).toEqual(Array(4).fill(answers[0]));
     }
     expect((await outfall.call('GET', `/v1/tokens?scope=${scope}`)).items).toHaveLength(5);
+  });
+
+  test('fail a write that Postgres rejects, and none that was committed along with it', async () => {
+    const org = await outfall.organization();
+    const client = new pg.Client(outfall.env.OUTFALL_DATABASE_URL);
+    await client.connect();
+    onTestFinished(() => client.end());
+    await client.query("alter table secret_values add check (key <> 'REJECTED')");
+    const keys = Array.from({ length: 40 }, (_, n) => (n % 10 === 5 ? 'REJECTED' : `K_${n}`));
+
+    const answers = await Promise.all(
+      keys.map((key) => outfall.request('PATCH', `${pathOf(org)}/secrets`, { set: { [key]: '1' } }, two)),
+    );
+
+    expect(answers.map(({ status }) => status)).toEqual(keys.map((key) => (key === 'REJECTED' ? 500 : 200)));
+    expect(await outfall.history(org)).toHaveLength(1 + 36);
   });
 
   test('both take writes for an organization that keeps one of them busy', async () => {

@@ -1,6 +1,7 @@
 import { groupBy } from '@outfall/domain';
 import { type Aggregates, append, type Head, LOG_CHANNEL, withLogLocked } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
+import { isOutage } from '@outfall/postgres';
 import type { Host } from '@outfall/service-host';
 import { AlreadyAnswered, answeredKeys } from './answers.ts';
 import type { Answered, Command } from './command.ts';
@@ -52,12 +53,23 @@ export class CommandQueue {
   async #drain(): Promise<void> {
     this.#draining = true;
     while (this.#waiting.length > 0) {
-      const round = this.#takeRound();
-      await this.#commit(round).catch((error) => {
-        for (const { reject } of round) reject(error);
-      });
+      await this.#commitOrFail(this.#takeRound());
     }
     this.#draining = false;
+  }
+
+  async #commitOrFail(round: readonly Waiting[]): Promise<void> {
+    await this.#commit(round).catch((error) => {
+      for (const { reject } of round) reject(error);
+    });
+  }
+
+  /** Postgres stored none of them, and one alone may be why. Halving finds it, and lets the others through in order. */
+  async #commitApart(commands: readonly Waiting[], error: unknown): Promise<undefined> {
+    if (isOutage(error) || commands.length === 1) throw error;
+    const half = Math.ceil(commands.length / 2);
+    await this.#commitOrFail(commands.slice(0, half));
+    await this.#commitOrFail(commands.slice(half));
   }
 
   #takeRound(): Waiting[] {
@@ -77,7 +89,10 @@ export class CommandQueue {
     const { db, postgres, logger } = this.#host;
     for (let [left, lost] = [round, 0]; left.length > 0; lost += 1) {
       const attempt = (via: Db): Promise<Attempt> => this.#attempt(via, left, lost > 0);
-      const { decided, heads } = await (lost < MAX_RACES ? attempt(db) : withLogLocked(db, attempt));
+      const attempting = lost < MAX_RACES ? attempt(db) : withLogLocked(db, attempt);
+      const attempted = await attempting.catch((error) => this.#commitApart(left, error));
+      if (!attempted) return;
+      const { decided, heads } = attempted;
 
       const refused: Waiting[] = [];
       for (const { run, state, waiting, settle } of decided) {
