@@ -293,7 +293,7 @@ describe('Idempotency-Key', () => {
     expect((await outfall.get(org, '/secrets')).items).toHaveLength(1);
   });
 
-  test('is refused for another request, and is free again after a refusal and for another token', async () => {
+  test('is refused for another request, and is free again after a faulty one and for another token', async () => {
     const org = await outfall.organization('orders');
     const options = keyed();
     expect((await patch(org, { set: { OUTFALL_A: '1' } }, options)).status).toBe(422);
@@ -312,6 +312,22 @@ describe('Idempotency-Key', () => {
     }
     const token = await outfall.mint('admin', org);
     expect((await patch(org, { set: { A: '2' } }, { ...options, token })).body.recorded).toBe(true);
+  });
+
+  test('keeps a refused write from happening when a late copy of it arrives', async () => {
+    const org = await outfall.organization();
+    const [ofDatabase, ofOrganization] = [keyed(), keyed()];
+    const deletions = async () => [
+      (await outfall.request('DELETE', pathOf(`${org}:orders`), undefined, ofDatabase)).body,
+      (await outfall.request('DELETE', '/v1/orgs/late', undefined, ofOrganization)).body,
+    ];
+    const first = await deletions();
+    await outfall.post(org, '/dbs', { name: 'orders' });
+    await outfall.call('POST', '/v1/orgs', { name: 'late' });
+
+    expect(await deletions()).toEqual(first);
+    expect(first).toMatchObject([{ code: 'not_found' }, { code: 'not_found' }]);
+    await Promise.all([outfall.get(`${org}:orders`), outfall.get('pxt://late')]);
   });
 
   test('makes each kind of write happen once, however many repeats race', async () => {

@@ -44,14 +44,15 @@ export interface Api extends Host, ApiOptions {
 export function createApi(host: Host, options: ApiOptions): Api {
   const { db } = host;
   const aggregates = new Aggregates(host.service);
+  const queue = new CommandQueue(host, aggregates);
   return {
     ...host,
     ...options,
     admission: new Admission(),
     aggregates,
     directory: new Directory(db, aggregates),
-    queue: new CommandQueue(host, aggregates),
-    answers: new Answers(db, options.keyring),
+    queue,
+    answers: new Answers(db, options.keyring, (command) => queue.submit(command)),
     saves: new Saves(db, options.keyring),
     rebuilds: new Rebuilds(host),
     sessions: new Sessions(db, options.keyring),

@@ -1,16 +1,15 @@
-import { Refusal } from '@outfall/domain';
-import type { NewAnswer } from '@outfall/event-store';
+import { FLEET_STREAM, Refusal, type RefusalCode } from '@outfall/domain';
 import { type Keyring, seal, unseal } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import { stringify } from 'safe-stable-stringify';
+import type { Command, Idempotency } from './command.ts';
 
 const KEPT_DAYS = 7;
+/** These invite another try, so they are no answer. */
+const PASSING: readonly RefusalCode[] = ['unavailable', 'rate_limited'];
 
-export interface Idempotency {
-  readonly key: string;
-  store(answer: object, version: number): NewAnswer;
-}
+type Submit = (command: Command<object>) => Promise<unknown>;
 
 export class AlreadyAnswered extends Refusal {
   constructor() {
@@ -37,11 +36,13 @@ export async function expireAnswers(db: Db): Promise<void> {
 export class Answers {
   readonly #db: Db;
   readonly #keyring: Keyring;
+  readonly #submit: Submit;
   readonly #inFlight = new Map<string, Promise<unknown>>();
 
-  constructor(db: Db, keyring: Keyring) {
+  constructor(db: Db, keyring: Keyring, submit: Submit) {
     this.#db = db;
     this.#keyring = keyring;
+    this.#submit = submit;
   }
 
   /** `callersKey` includes the token. So callers never share a key, and only its own caller can open an answer. */
@@ -49,27 +50,35 @@ export class Answers {
     callersKey: string,
     request: object,
     run: (idempotency: Idempotency) => Promise<object>,
+    sawState: () => boolean,
   ): Promise<object> {
     const key = this.#keyring.digest('idempotency', callersKey).toString('base64');
     const sealKey = this.#keyring.digest('answer', callersKey);
     const digest = this.#keyring.digest('request', stringify(request) ?? '').toString('base64');
 
+    const idempotency: Idempotency = {
+      key,
+      store(answer, version) {
+        const sealed = seal(sealKey, Buffer.from(JSON.stringify(answer)), key).toString('base64');
+        return { key, request: digest, version, sealed };
+      },
+    };
+
     const attempt = async (): Promise<object> => {
       try {
-        return await run({
-          key,
-          store(answer, version) {
-            const sealed = seal(sealKey, Buffer.from(JSON.stringify(answer)), key).toString('base64');
-            return { key, request: digest, version, sealed };
-          },
-        });
+        return await run(idempotency);
       } catch (error) {
-        const first = error instanceof Refusal && (await this.#first(key));
+        if (!(error instanceof Refusal)) throw error;
+        // What is refused for its own faults would be refused at any time, so its key can stay free.
+        if (sawState()) await this.#keepRefusal(error, idempotency);
+        const first = await this.#first(key);
         if (!first) throw error;
         if (first.request !== digest) {
           throw new Refusal('idempotency_key_reused', 'This Idempotency-Key was used for another request.');
         }
-        return { position: first.position, ...JSON.parse(unseal(sealKey, first.sealed, key).toString()) };
+        const { refusal, ...answer } = JSON.parse(unseal(sealKey, first.sealed, key).toString());
+        if (refusal) throw new Refusal(refusal.code, refusal.message);
+        return { position: first.position ?? 0, ...answer };
       }
     };
 
@@ -81,10 +90,25 @@ export class Answers {
     });
   }
 
-  #first(key: string): Promise<{ request: string; sealed: Buffer; position: number } | undefined> {
+  /**
+   * A try that its sender gave up on may still be on its way, and find a state that allows it. With the refusal
+   * stored, it cannot happen after all. There may be no organization, so the fleet's stream carries it.
+   */
+  async #keepRefusal(refusal: Refusal, idempotency: Idempotency): Promise<void> {
+    const { code, message } = refusal;
+    if (refusal instanceof AlreadyAnswered || PASSING.includes(code)) return;
+    const decision = { answer: { refusal: { code, message } } };
+    await this.#submit({ stream: FLEET_STREAM, bytes: 0, idempotency, decide: () => decision }).catch(
+      (error) => {
+        if (!(error instanceof AlreadyAnswered)) throw error;
+      },
+    );
+  }
+
+  #first(key: string): Promise<{ request: string; sealed: Buffer; position: number | null } | undefined> {
     return this.#db
       .selectFrom('answers')
-      .innerJoin('events', (join) =>
+      .leftJoin('events', (join) =>
         join.onRef('events.stream', '=', 'answers.stream').onRef('events.version', '=', 'answers.version'),
       )
       .select(['request', 'sealed', 'position'])

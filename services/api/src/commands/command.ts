@@ -1,6 +1,10 @@
 import type { Change, Draft, State } from '@outfall/domain';
 import type { NewAnswer, NewValue, Run } from '@outfall/event-store';
-import type { Idempotency } from './answers.ts';
+
+export interface Idempotency {
+  readonly key: string;
+  store(answer: object, version: number): NewAnswer;
+}
 
 export interface Decision<Answer> {
   /** Absent when there is nothing to change. */
@@ -17,7 +21,8 @@ export interface Command<Answer> {
   readonly stream: string;
   readonly bytes: number;
   readonly idempotency?: Idempotency;
-  draft(change: Change): Draft;
+  /** Absent from a command that only stores its answer. */
+  draft?(change: Change): Draft;
   /** `version` is the one that its event would get. It runs again if another replica wrote first. */
   decide(state: State, version: number): Decision<Answer> | Promise<Decision<Answer>>;
 }

@@ -35,7 +35,7 @@ export async function decideRun(
     try {
       if (performance.now() > deadline) throw overloaded();
       const decision = await command.decide(state, from.version + drafts.length + 1);
-      if (decision.change) {
+      if (decision.change && command.draft) {
         const draft = command.draft(decision.change);
         state = evolve(state, decision.change, from.version + drafts.length + 1);
         decision.evolved?.(state);

@@ -16,8 +16,7 @@ import {
 } from '@outfall/domain';
 import type { Aggregate } from '@outfall/event-store';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Idempotency } from '../commands/answers.ts';
-import type { Answered, Command, Decision } from '../commands/command.ts';
+import type { Answered, Command, Decision, Idempotency } from '../commands/command.ts';
 import type { Api } from '../context.ts';
 
 /** One authenticated request, and the two things that a route does for it: read state, and submit a command. */
@@ -28,6 +27,8 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
   readonly caller: Caller;
   readonly address: At;
   idempotency?: Idempotency;
+  /** From here on, a refusal may be one that another moment would not give. */
+  sawState = false;
   #denied = false;
 
   constructor(api: Api, reply: FastifyReply, caller: Caller, address: At) {
@@ -90,6 +91,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
 
   /** The state behind an address, with every write that was acknowledged before this request. */
   read(address: Address = this.address): Promise<Aggregate> {
+    this.sawState = true;
     return this.api.directory.withStream(this.caller, address, async (stream) => {
       const aggregate = await this.api.aggregates.load(this.api.db, stream);
       confirmCaller(aggregate.state, this.caller);
@@ -99,6 +101,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
   }
 
   submit<Answer extends object>(decide: Command<Answer>['decide']): Promise<Answered<Answer>> {
+    this.sawState = true;
     return this.api.directory.withStream(this.caller, this.address, (stream) =>
       this.submitTo(stream, decide),
     );
@@ -108,6 +111,7 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     stream: string,
     decide: Command<Answer>['decide'],
   ): Promise<Answered<Answer>> {
+    this.sawState = true;
     return this.api.queue.submit(this.#command(stream, decide));
   }
 

@@ -94,10 +94,15 @@ async function handleOnce(route: Route, call: Call): Promise<unknown> {
   }
   const request = { method, url, body, ifMatch: headers['if-match'] };
   const credential = isFromConsole(call.request) ? cookieOf(call.api, call.request) : bearerOf(call.request);
-  return call.api.answers.once(`${credential}\n${key}`, request, (idempotency) => {
-    call.idempotency = idempotency;
-    return route.handle(call) as Promise<object>;
-  });
+  return call.api.answers.once(
+    `${credential}\n${key}`,
+    request,
+    (idempotency) => {
+      call.idempotency = idempotency;
+      return route.handle(call) as Promise<object>;
+    },
+    () => call.sawState,
+  );
 }
 
 export function bearerOf({ headers }: FastifyRequest): string {
