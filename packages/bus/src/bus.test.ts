@@ -10,17 +10,15 @@ import {
 } from '@outfall/testkit/kafka';
 import { available } from '@outfall/testkit/parts';
 import { recordedLog } from '@outfall/testkit/recorded-log';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test as plainTest, vi } from 'vitest';
 import { connectBus } from './index.ts';
 
-const eventually = (read) => expect.poll(read, { timeout: 45_000 });
 const changes = (...values) => values.map((value) => ({ topic: 'changes', key: 'acme', value }));
 
-function openBus(brokers, settings = {}, level = 'info') {
+function connect(brokers, settings = {}, level = 'info') {
   const { logger, lines } = recordedLog(level);
   const { prefix = randomUUID() } = settings;
   const bus = connectBus({ brokers, prefix, partitions: 3, ...settings }, logger);
-  onTestFinished(() => bus.close());
 
   function follow(before = async () => {}, group = 'readers') {
     const seen = [];
@@ -33,13 +31,32 @@ function openBus(brokers, settings = {}, level = 'info') {
   return { bus, prefix, topic: `${prefix}.changes`, lines, follow };
 }
 
-describe.skipIf(!available('kafka'))('the bus', () => {
+// These tests mostly wait, so they run side by side, and each takes these from its own context.
+const test = plainTest.extend({
+  eventually: ({ task }, use) => use((read) => task.context.expect.poll(read, { timeout: 45_000 })),
+  openBus: ({ onTestFinished }, use) =>
+    use((...args) => {
+      const opened = connect(...args);
+      onTestFinished(() => opened.bus.close());
+      return opened;
+    }),
+});
+
+describe.skipIf(!available('kafka')).concurrent('the bus', () => {
   let brokers: string[];
   beforeAll(async () => {
     brokers = await sharedBrokers();
   });
 
-  test('creates its topics and publishes CloudEvents, with nothing to log', async () => {
+  function createTopic(topic, name, value) {
+    const topics = [{ topic, numPartitions: 1, replicationFactor: 1, configEntries: [{ name, value }] }];
+    return withAdmin(brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
+  }
+
+  test('creates its topics and publishes CloudEvents, with nothing to log', async ({
+    openBus,
+    eventually,
+  }) => {
     const { bus, prefix, topic, lines, follow } = openBus(brokers);
     const { seen } = follow();
 
@@ -57,7 +74,10 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     expect(lines).toEqual([]);
   });
 
-  test('keeps each key in order, across concurrent calls that exceed the size limit', async () => {
+  test('keeps each key in order, across concurrent calls that exceed the size limit', async ({
+    openBus,
+    eventually,
+  }) => {
     const { bus, follow } = openBus(brokers);
     const messages = Array.from({ length: 900 }, (_, n) => ({
       topic: 'changes',
@@ -73,15 +93,30 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     expect(byKey(seen.map((value) => Number.parseInt(value, 10)))).toEqual(byKey([...messages.keys()]));
   });
 
-  test("fits a topic's smaller limit, and names the setting when one message cannot", async () => {
+  test('without a number of partitions it creates no topic, and reads one once it is there', async ({
+    openBus,
+    eventually,
+  }) => {
+    const { prefix, topic, lines, follow } = openBus(brokers, { partitions: undefined });
+    const { seen } = follow();
+    await eventually(() => lines[0]?.reason).toContain(`There is no topic ${topic}`);
+    expect(await withAdmin(brokers, (admin) => admin.listTopics())).not.toContain(topic);
+
+    await openBus(brokers, { prefix }).bus.publish(changes('one'));
+    await eventually(() => seen).toEqual(['one']);
+  });
+
+  test('names the setting of a topic whose compression it cannot read', async ({ openBus, eventually }) => {
+    const { bus, topic, lines, follow } = openBus(brokers);
+    await createTopic(topic, 'compression.type', 'lz4');
+    await bus.publish(changes('one'));
+    follow();
+    await eventually(() => lines[0]?.reason).toContain('compression.type=producer');
+  });
+
+  test("fits a topic's smaller limit, and names the setting when one message cannot", async ({ openBus }) => {
     const { bus, topic } = openBus(brokers);
-    const configEntries = [{ name: 'max.message.bytes', value: '5000' }];
-    await withAdmin(brokers, (admin) =>
-      admin.createTopics({
-        topics: [{ topic, numPartitions: 1, replicationFactor: 1, configEntries }],
-        waitForLeaders: false,
-      }),
-    );
+    await createTopic(topic, 'max.message.bytes', '5000');
     const values = Array.from({ length: 30 }, (_, n) => `${n}`.padEnd(1000));
 
     await bus.publish(changes(...values));
@@ -90,12 +125,15 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     await expect(bus.publish(changes('x'.repeat(6000)))).rejects.toThrow('max.message.bytes');
   });
 
-  test('says why it cannot create a topic', async () => {
+  test('says why it cannot create a topic', async ({ openBus }) => {
     const { bus } = openBus(brokers, { replicationFactor: 3 });
     await expect(bus.publish(changes('one'))).rejects.toThrow(/replication.factor/i);
   });
 
-  test('delivers a batch again after its handler threw, and logs that once', async () => {
+  test('delivers a batch again after its handler threw, and logs that once', async ({
+    openBus,
+    eventually,
+  }) => {
     const { bus, lines, follow } = openBus(brokers);
     await bus.publish(changes('one', 'two'));
     const fault = new TypeError('bad handler');
@@ -109,7 +147,10 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     ]);
   });
 
-  test('stops after the running handler, leaves the group, and resumes from there', async () => {
+  test('stops after the running handler, leaves the group, and resumes from there', async ({
+    openBus,
+    eventually,
+  }) => {
     const { bus, prefix, follow } = openBus(brokers);
     await bus.publish(changes('one'));
     let stopping: Promise<void> | undefined;
@@ -127,7 +168,10 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     await eventually(() => seen).toEqual(['two']);
   });
 
-  test('shares partitions within a group, and gives another group everything', async () => {
+  test('shares partitions within a group, and gives another group everything', async ({
+    openBus,
+    eventually,
+  }) => {
     const { bus, prefix, follow } = openBus(brokers);
     const [one, two, other] = [follow(), follow(), follow(undefined, 'others')];
     await eventually(async () => {
@@ -143,7 +187,7 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     expect(Math.min(one.seen.length, two.seen.length)).toBeGreaterThan(0);
   });
 
-  test('stays in the group during a handler that outlasts the session', async () => {
+  test('stays in the group during a handler that outlasts the session', async ({ openBus, eventually }) => {
     const { bus, follow } = openBus(brokers);
     await bus.publish(changes('slow'));
     const slow = () => new Promise((resolve) => setTimeout(resolve, 7_500));
@@ -156,7 +200,7 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     expect(seen).toEqual(['slow', 'next']);
   });
 
-  test('carries on after its topics are deleted', async () => {
+  test('carries on after its topics are deleted', async ({ openBus, eventually }) => {
     const { bus, prefix, topic, follow } = openBus(brokers);
     const deleteTopics = () =>
       withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic, `${prefix}.effects`] }));
@@ -173,26 +217,17 @@ describe.skipIf(!available('kafka'))('the bus', () => {
     await bus.publish(changes('three'));
     await eventually(() => seen).toEqual(['one', 'two', 'three']);
   });
-
-  test('sets no negative timeout, which would spin while idle', async () => {
-    const { bus } = openBus(brokers);
-    const timeouts = vi.spyOn(globalThis, 'setTimeout');
-    onTestFinished(() => timeouts.mockRestore());
-
-    await bus.publish(changes('one'));
-
-    expect(Math.min(...timeouts.mock.calls.map(([, delayMs]) => delayMs))).toBeGreaterThanOrEqual(0);
-  });
 });
 
-describe.skipIf(!available('kafka'))('the bus on a broker of its own', () => {
+describe.skipIf(!available('kafka')).concurrent('the bus on a broker of its own', () => {
   let kafka: KafkaServer;
   beforeAll(async () => {
-    kafka = await startKafka({ secure: true, proxied: true });
+    // Topics that took this default could not be read.
+    kafka = await startKafka({ secure: true, proxied: true, properties: { 'compression.type': 'zstd' } });
   });
   afterAll(() => Promise.all([kafka.crash(), kafka.proxied.proxy.close()]));
 
-  async function expectRoundTrip({ bus, follow }) {
+  async function expectRoundTrip({ bus, follow }, eventually) {
     const { seen } = follow();
     await bus.publish(changes('one'));
     await eventually(() => seen).toEqual(['one']);
@@ -200,31 +235,34 @@ describe.skipIf(!available('kafka'))('the bus on a broker of its own', () => {
 
   function withSasl(mechanism, password) {
     const { saslBrokers, cert, username } = kafka.secure;
-    return openBus(
+    return [
       saslBrokers,
       { tls: { ca: cert }, sasl: { mechanism, username, password: new Secret(password) } },
       'debug',
-    );
+    ];
   }
 
-  test('presents a client certificate', async () => {
+  test('presents a client certificate', async ({ openBus, eventually }) => {
     const { tlsBrokers, cert, key } = kafka.secure;
-    await expectRoundTrip(openBus(tlsBrokers, { tls: { ca: cert, cert, key: new Secret(key) } }));
+    await expectRoundTrip(openBus(tlsBrokers, { tls: { ca: cert, cert, key: new Secret(key) } }), eventually);
   });
 
-  test('refuses a broker whose certificate it does not trust', async () => {
+  test('refuses a broker whose certificate it does not trust', async ({ openBus }) => {
     const { bus } = openBus(kafka.secure.saslBrokers, { tls: {} });
     await expect(bus.publish(changes('one'))).rejects.toThrow(/self.signed certificate/);
   });
 
-  test.for(['plain', 'scram-sha-256', 'scram-sha-512'])('logs in with %s', async (mechanism) => {
-    await expectRoundTrip(withSasl(mechanism, kafka.secure.password));
-  });
+  test.for(['plain', 'scram-sha-256', 'scram-sha-512'])(
+    'logs in with %s',
+    async (mechanism, { openBus, eventually }) => {
+      await expectRoundTrip(openBus(...withSasl(mechanism, kafka.secure.password)), eventually);
+    },
+  );
 
   test.for(['plain', 'scram-sha-512'])(
     'reports a wrong %s password without quoting it',
-    async (mechanism) => {
-      const { bus, lines, follow } = withSasl(mechanism, 'wrong-horse');
+    async (mechanism, { openBus, eventually }) => {
+      const { bus, lines, follow } = openBus(...withSasl(mechanism, 'wrong-horse'));
       const consumer = follow();
 
       await expect(bus.publish(changes('one'))).rejects.toThrow(/SASL .* authentication failed/);
@@ -245,8 +283,8 @@ describe.skipIf(!available('kafka'))('the bus on a broker of its own', () => {
 
   test.for(Object.keys(outages))(
     'waits out %s, and can stop during it',
-    { timeout: 120_000 },
-    async (name) => {
+    { timeout: 120_000, concurrent: false },
+    async (name, { openBus, eventually }) => {
       const [begin, end] = outages[name];
       const { bus, follow } = openBus(kafka.proxied.brokers);
       const [consumer, leaver] = [follow(), follow(undefined, 'leavers')];
@@ -267,3 +305,17 @@ describe.skipIf(!available('kafka'))('the bus on a broker of its own', () => {
     },
   );
 });
+
+test.skipIf(!available('kafka'))(
+  'the bus sets no negative timeout and no quick interval, which would spin while idle',
+  async ({ openBus, onTestFinished }) => {
+    const { bus } = openBus(await sharedBrokers());
+    const [timeouts, intervals] = [vi.spyOn(globalThis, 'setTimeout'), vi.spyOn(globalThis, 'setInterval')];
+    onTestFinished(() => vi.restoreAllMocks());
+
+    await bus.publish(changes('one'));
+
+    expect(Math.min(...timeouts.mock.calls.map(([, delayMs]) => delayMs))).toBeGreaterThanOrEqual(0);
+    expect(new Set(intervals.mock.calls.map(([, delayMs]) => delayMs))).toEqual(new Set([2000]));
+  },
+);

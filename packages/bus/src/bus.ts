@@ -16,8 +16,8 @@ export interface BusSettings {
     readonly username: string;
     readonly password: Secret;
   };
-  /** For topics that have to be created. */
-  readonly partitions: number;
+  /** For topics that have to be created. Without it, a missing topic is waited for. */
+  readonly partitions?: number;
   /** By default three, or the number of brokers if there are fewer. */
   readonly replicationFactor?: number;
 }

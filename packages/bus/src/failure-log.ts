@@ -25,6 +25,8 @@ export class FailureLog {
 
 export function reasonFor(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  if (error.message.endsWith('compression not implemented'))
+    return `${error.message}. Delete the topic, or create it again with compression.type=producer`;
   // kafkajs hides why it could not create a topic, such as a missing right, in a list.
   const { errors = [] } = error as { errors?: unknown[] };
   return [error.message, ...new Set(errors.map(reasonFor))].join(': ');

@@ -13,10 +13,12 @@ const HEARTBEAT_MS = 1_000;
 const REBALANCE_TIMEOUT_MS = 30_000;
 // Longer than any rebalance, so only a client that hangs is this quiet.
 const SILENCE_MS = 40_000;
-// An idle fetch cannot be interrupted, so this much is added to each rebalance and stop.
-const FETCH_WAIT_MS = 300;
+// An idle fetch cannot be interrupted, so this much is added to each rebalance and stop. Each one costs CPU.
+const FETCH_WAIT_MS = 1_000;
+// This many partitions reach the handler in one call.
+const PARTITIONS_AT_ONCE = 32;
 const PREPARE_TIMEOUT_MS = 10_000;
-const LEAVE_TIMEOUT_MS = 1_500;
+const LEAVE_TIMEOUT_MS = 2_000;
 const REJOIN_MS = 500;
 
 /** One member of a consumer group, which joins again with a new session after every failure. */
@@ -112,7 +114,7 @@ export class GroupMember implements Consumer {
     await consumer.run({
       autoCommit: false,
       eachBatchAutoResolve: false,
-      partitionsConsumedConcurrently: this.#settings.partitions,
+      partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
       eachBatch: (payload) => this.#delivery.deliver(payload),
     });
   }

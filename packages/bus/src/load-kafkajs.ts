@@ -3,8 +3,15 @@ import type * as Kafkajs from 'kafkajs';
 
 interface RequestQueue {
   readonly pending: readonly unknown[];
+  readonly inflight: ReadonlyMap<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  requestTimeoutIntervalId?: NodeJS.Timeout;
+  isConnected(): boolean;
+  destroy(): void;
   scheduleCheckPendingRequests(this: RequestQueue): void;
+  scheduleRequestTimeoutCheck(this: RequestQueue): void;
 }
+
+const TIMEOUT_CHECK_MS = 2_000;
 
 const load = createRequire(import.meta.url);
 let loaded: typeof Kafkajs | undefined;
@@ -12,7 +19,9 @@ let loaded: typeof Kafkajs | undefined;
 /** On first use, so that a process without brokers does not pay for it. */
 export function loadKafkajs(): typeof Kafkajs {
   if (!loaded) {
-    stopIdleSpin(load('kafkajs/src/network/requestQueue').prototype);
+    const { prototype } = load('kafkajs/src/network/requestQueue');
+    stopIdleSpin(prototype);
+    slowTimeoutChecks(prototype);
     loaded = load('kafkajs') as typeof Kafkajs;
   }
   return loaded;
@@ -23,5 +32,19 @@ function stopIdleSpin(prototype: RequestQueue): void {
   const schedule = prototype.scheduleCheckPendingRequests;
   prototype.scheduleCheckPendingRequests = function (): void {
     if (this.pending.length > 0) schedule.call(this);
+  };
+}
+
+/** Each connection would wake the process ten times a second, to look for requests that are ten seconds old. */
+function slowTimeoutChecks(prototype: RequestQueue): void {
+  prototype.scheduleRequestTimeoutCheck = function (): void {
+    this.destroy();
+    this.requestTimeoutIntervalId = setInterval(() => {
+      const overdue = [...this.inflight.values()].filter(
+        (one) => one.sentAt + one.requestTimeout < Date.now(),
+      );
+      for (const request of overdue) request.timeoutRequest();
+      if (!this.isConnected()) this.destroy();
+    }, TIMEOUT_CHECK_MS);
   };
 }

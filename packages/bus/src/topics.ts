@@ -5,6 +5,11 @@ import type { Session } from './session.ts';
 
 const REPLICAS = 3;
 const POLL_MS = 25;
+/** Whatever the brokers' defaults are: kafkajs reads no codec but gzip, and compaction would drop events. */
+const TOPIC_CONFIG = [
+  { name: 'compression.type', value: 'producer' },
+  { name: 'cleanup.policy', value: 'delete' },
+];
 
 /** A topic's or group's name on the broker. */
 export function prefixed({ prefix }: BusSettings, name: string): string {
@@ -19,10 +24,19 @@ export async function ensureTopics(session: Session, settings: BusSettings): Pro
   const missing = TOPICS.map((topic) => prefixed(settings, topic)).filter((name) => !existing.includes(name));
 
   if (missing.length > 0) {
+    const { partitions: numPartitions } = settings;
+    if (!numPartitions) {
+      throw new Error(`There is no topic ${missing[0]}. Check the prefix, or wait for Outfall to create it`);
+    }
     const replicationFactor =
       settings.replicationFactor ?? Math.min(REPLICAS, (await admin.describeCluster()).brokers.length);
     await admin.createTopics({
-      topics: missing.map((topic) => ({ topic, numPartitions: settings.partitions, replicationFactor })),
+      topics: missing.map((topic) => ({
+        topic,
+        numPartitions,
+        replicationFactor,
+        configEntries: TOPIC_CONFIG,
+      })),
       // On KRaft this wait throws while the broker has not yet heard of the topic.
       waitForLeaders: false,
     });

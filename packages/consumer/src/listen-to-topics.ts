@@ -26,11 +26,11 @@ export async function listenToTopics(
   return () => bus.close();
 }
 
-function settingsOf({ brokers, prefix = 'outfall', partitions = 6, tls, sasl }: KafkaOptions): BusSettings {
+/** With no partitions, so it creates no topic. How a topic is laid out is the server's to say. */
+function settingsOf({ brokers, prefix = 'outfall', tls, sasl }: KafkaOptions): BusSettings {
   return {
     brokers,
     prefix,
-    partitions,
     tls: tls && { ...tls, key: tls.key === undefined ? undefined : new Secret(tls.key) },
     sasl: sasl && { ...sasl, password: new Secret(sasl.password) },
   };

@@ -15,8 +15,6 @@ export interface KafkaOptions {
   readonly group: string;
   /** The server's OUTFALL_KAFKA_PREFIX. By default `outfall`. */
   readonly prefix?: string;
-  /** The server's OUTFALL_KAFKA_PARTITIONS, in case this consumer is the first to miss a topic. By default 6. */
-  readonly partitions?: number;
   /** PEM text. With none of the three, the system's authorities vouch for the broker. */
   readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string };
   readonly sasl?: {

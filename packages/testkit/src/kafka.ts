@@ -7,6 +7,7 @@ import {
   type KafkaCredentials,
   type Listener,
   nodeProperties,
+  type Properties,
   propertiesFile,
   securityProperties,
 } from './kafka-config.ts';
@@ -29,7 +30,11 @@ export async function sharedBrokers(): Promise<string[]> {
 }
 
 /** A broker of the caller's own. It ends with this process at the latest, and its data is then removed. */
-export async function startKafka({ secure = false, proxied = false } = {}): Promise<KafkaServer> {
+export async function startKafka({
+  secure = false,
+  proxied = false,
+  properties = {} as Properties,
+} = {}): Promise<KafkaServer> {
   const folder = await scratchFolder('kafka');
   const credentials = secure ? await createCredentials(folder) : undefined;
   const listeners: Listener[] = [];
@@ -58,6 +63,7 @@ export async function startKafka({ secure = false, proxied = false } = {}): Prom
     properties: propertiesFile({
       ...nodeProperties(inContainer ? '0.0.0.0' : '127.0.0.1', await freePort(), listeners),
       ...(credentials && securityProperties(credentials)),
+      ...properties,
     }),
     ready: () => answers(addresses.brokers),
   });
@@ -110,9 +116,10 @@ export async function withAdmin<Result>(
   }
 }
 
+/** Groups are the last thing that a broker serves, and kafkajs gives up on a join that comes too early. */
 function answers(brokers: string[]): Promise<boolean> {
-  return withAdmin(brokers, (admin) => admin.describeCluster()).then(
-    (cluster) => cluster.brokers.length > 0,
+  return withAdmin(brokers, (admin) => admin.describeGroups(['any'])).then(
+    () => true,
     () => false,
   );
 }
