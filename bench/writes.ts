@@ -27,11 +27,20 @@ export async function writes(bench: Bench): Promise<void> {
     await contender.quiet?.();
     await writeLoad(contender, { clients: CLIENTS, seconds: 2, targets });
     await contender.quiet?.();
-    running.push({ ...entry, targets, contender, many: [] as LoadResult[], one: [] as LoadResult[] });
+    running.push({
+      ...entry,
+      targets,
+      contender,
+      many: [] as LoadResult[],
+      one: [] as LoadResult[],
+      lagsMs: [] as number[],
+    });
   }
   for (let round = 0; round < bench.rounds; round += 1) {
-    for (const { contender, targets, many, one } of running) {
-      many.push(await writeLoad(contender, { clients: CLIENTS, seconds: bench.seconds, targets }));
+    for (const { contender, targets, many, one, lagsMs } of running) {
+      const load = await writeLoad(contender, { clients: CLIENTS, seconds: bench.seconds, targets });
+      many.push(load);
+      await contender.caughtUp?.().then(() => lagsMs.push(performance.now() - load.endedAt));
       await contender.quiet?.();
       one.push(await writeLoad(contender, { clients: 1, seconds: 1, targets }));
       await contender.quiet?.();
@@ -43,13 +52,14 @@ export async function writes(bench: Bench): Promise<void> {
   const bestPeer = Math.max(0, ...running.filter(({ peer }) => peer).map(({ many }) => median(rate(many))));
   printTable(
     `Durable writes to 1,000 databases, ${CLIENTS} clients`,
-    ['Server', 'Writes/s', '× best peer', 'p99, ms', 'One client, median ms'],
-    running.map(({ name, many, one }) => [
+    ['Server', 'Writes/s', '× best peer', 'p99, ms', 'One client, median ms', 'Projector caught up, ms'],
+    running.map(({ name, many, one, lagsMs }) => [
       name,
       spread(rate(many)),
       bestPeer > 0 ? figure(median(rate(many)) / bestPeer) : '',
       spread(many.map(({ p99Ms }) => p99Ms)),
       spread(one.map(({ medianMs }) => medianMs)),
+      lagsMs.length > 0 ? spread(lagsMs) : '',
     ]),
   );
 }

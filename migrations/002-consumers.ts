@@ -32,6 +32,7 @@ const TABLES = [
   ) with (fillfactor = 70)`,
   sql`create index checkpoints_parked on checkpoints (consumer, retry_at) where retry_at is not null`,
 
+  // With the worker first in the key, statistics taken while the queue was empty make each lookup read all of it.
   sql`create table tasks (
     worker text collate "C" not null,
     workload_id text collate "C" not null,
@@ -45,7 +46,7 @@ const TABLES = [
     due_at timestamptz not null,
     failures integer not null default 0,
     note text,
-    primary key (worker, workload_id)
+    primary key (workload_id, worker)
   ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000)`,
   // Its condition always holds. It keeps a lookup by workload from walking all of a worker's tasks here.
   sql`create index tasks_turn on tasks (worker, organization_id, due_at) where due_at is not null`,

@@ -11,6 +11,8 @@ import { count } from './query.ts';
 
 export const BIN = join(ROOT, 'dist', 'outfall.js');
 
+const POLL_MS = 250;
+
 export interface OutfallSetup {
   /** Absent for the embedded default. */
   readonly databaseUrl?: string;
@@ -55,7 +57,7 @@ export async function startOutfall({
   }
 
   async function until(reached: (status: Status) => boolean): Promise<Status> {
-    for (; ; await sleep(250)) {
+    for (; ; await sleep(POLL_MS)) {
       const status = await call<Status>('GET', '/v1/status');
       if (reached(status)) return status;
     }
@@ -73,6 +75,12 @@ export async function startOutfall({
       ? () => count(databaseUrl, "events where type = 'outfall.secrets.changed.v1'")
       : undefined,
     quiet: only ? undefined : async () => void (await until(({ settled }) => settled)),
+    caughtUp: only
+      ? undefined
+      : async () =>
+          void (await until(({ consumers }) =>
+            consumers.every(({ name, lag }) => name !== 'projector' || lag === 0),
+          )),
     stop: started.stop,
     async create(targets) {
       const limit = pLimit(32);

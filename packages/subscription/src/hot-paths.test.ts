@@ -9,7 +9,6 @@ import { advanceCheckpoints, readCheckpoints } from './checkpoints.ts';
 import { claimTasks, markTasks, settleTasks, takePayloads } from './tasks.ts';
 
 const FLEET = 10_000;
-const postgres = useDatabase();
 const CAPS = { fleet: 50, organization: 10 };
 const TINY = ['log_head', 'rollouts', 'snapshots'];
 
@@ -32,8 +31,7 @@ const publish = (trx, some, asOf) =>
     })),
   );
 
-beforeAll(async () => {
-  const { db } = postgres;
+async function fill(db) {
   // Plans that are cached while the tables are empty must hold once they are full.
   for (const workload of workloads.slice(0, 10)) await publish(db, [workload], 1);
   await publish(db, workloads.slice(10), 1);
@@ -47,7 +45,23 @@ beforeAll(async () => {
     insert into key_versions select n, 'o', case when n % 2 = 0 then 'o' else 'd' || n end, 'KEY', '{}'
     from generate_series(1, ${FLEET}::integer) n
   `.execute(db);
-});
+}
+
+const STATISTICS = {
+  'no statistics': fill,
+  'fresh statistics': (db) => fill(db).then(() => sql`analyze`.execute(db)),
+  // The usual state of a queue when a fan-out arrives.
+  'statistics of an empty queue': async (db) => {
+    await fill(db);
+    for (const step of [
+      'create table kept as table tasks',
+      'delete from tasks',
+      'vacuum (analyze, truncate false)',
+      'insert into tasks table kept',
+    ])
+      await sql.raw(step).execute(db);
+  },
+};
 
 let asOf = 1;
 const streamsOf = (some) => some.map(({ databaseId }) => ({ stream: effectStream(databaseId), version: 1 }));
@@ -118,10 +132,9 @@ const HOT_PATHS = {
   'reading the restart queue': [2, (trx) => lockAdmission(trx).then(() => readQueue(trx, CAPS))],
 };
 
-describe.each(['without', 'with'])('in a fleet of 10,000, %s statistics', (statistics) => {
-  beforeAll(async () => {
-    if (statistics === 'with') await sql`analyze`.execute(postgres.db);
-  });
+describe.each(Object.entries(STATISTICS))('in a fleet of 10,000, with %s', (_, prepare) => {
+  const postgres = useDatabase();
+  beforeAll(() => prepare(postgres.db));
 
   describe.each(Object.entries(HOT_PATHS))('%s', (_, [statements, work]) => {
     test.each([1, 100])('for %i takes the same few statements, and reads only their rows', async (count) => {
