@@ -1,0 +1,46 @@
+import type { Event } from '@outfall/domain';
+import type { TcpProxy } from '@outfall/testkit/tcp-proxy';
+import type { Cluster } from '../system/cluster.ts';
+import type { Embedded } from '../system/embedded.ts';
+import { ACKNOWLEDGED, APPENDED, COMMITTED, cut, loseAnswer, stall } from './connections.ts';
+import { fullDisk, secondProcess } from './data-folder.ts';
+import type { Fault } from './fault.ts';
+import { corrupt, duplicate, invent } from './messages.ts';
+import { briefFreeze, crash, kill, longFreeze } from './processes.ts';
+
+/** `seen` holds the events that have come out of Outfall so far. */
+export function clusterFaults(cluster: Cluster, seen: readonly Event[]): Fault[] {
+  const { replicas, apis, toPostgres, toKafka, bus } = cluster;
+  const apisToPostgres = toPostgres.filter(({ replica }) => apis.some((api) => api.replica === replica));
+  return [
+    kill(replicas),
+    briefFreeze(replicas),
+    longFreeze(replicas),
+    crash('Postgres', cluster.postgres),
+    crash('Kafka', cluster.kafka),
+    cut('Postgres', proxiesOf(toPostgres)),
+    cut('Kafka', [toKafka]),
+    stall('Postgres', proxiesOf(toPostgres)),
+    stall('Kafka', [toKafka]),
+    loseAnswer('a commit', proxiesOf(toPostgres), COMMITTED),
+    loseAnswer('an append', proxiesOf(apisToPostgres), APPENDED),
+    loseAnswer('a client', proxiesOf(apis), ACKNOWLEDGED),
+    duplicate(bus, seen),
+    invent(bus, seen),
+    corrupt(toKafka),
+  ];
+}
+
+export function embeddedFaults(embedded: Embedded): Fault[] {
+  return [
+    kill(embedded.replicas),
+    briefFreeze(embedded.replicas),
+    loseAnswer('a client', proxiesOf(embedded.apis), ACKNOWLEDGED),
+    secondProcess(embedded),
+    ...(embedded.ownDisk ? [fullDisk(embedded)] : []),
+  ];
+}
+
+function proxiesOf(ways: readonly { proxy: TcpProxy }[]): TcpProxy[] {
+  return ways.map(({ proxy }) => proxy);
+}

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Random } from '../random.ts';
+
+export interface Fault {
+  readonly name: string;
+  /** How many strike in a storm of this kind alone. The quick ones come in numbers. */
+  readonly perStorm: number;
+  /** Resolves once it has healed, with whether it found something to strike. */
+  strike(random: Random): Promise<boolean>;
+}
+
+const turns = new WeakMap<object, LimitFunction>();
+
+/** Breaks a thing, waits, and mends it. Faults overlap freely, except that those on one thing take turns. */
+export function outage(
+  thing: object,
+  durationMs: number,
+  steps: { begin(): unknown; end(): unknown },
+): Promise<true> {
+  const inTurn = turns.get(thing) ?? pLimit(1);
+  turns.set(thing, inTurn);
+  return inTurn(async () => {
+    await steps.begin();
+    await sleep(durationMs);
+    await steps.end();
+    return true as const;
+  });
+}
