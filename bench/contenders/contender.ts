@@ -18,6 +18,8 @@ export interface Contender {
   stored?(): Promise<number>;
   /** Returns once whatever a load has set off is over, so that it does not slow the next contender. */
   quiet?(): Promise<void>;
+  /** Returns once its projector has taken in every write. */
+  caughtUp?(): Promise<void>;
   stop(): Promise<unknown>;
 }
 
