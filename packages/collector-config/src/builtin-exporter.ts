@@ -72,10 +72,11 @@ export function builtinExtensions({ builtin, host }: CollectorInputs): Component
 function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: number): Component {
   const { service, maxRequestBytes } = AWS_INTAKES[signal];
   const stream = signal === 'traces' ? target.spanStream : target.logStream;
+  const domain = target.region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com';
   return {
     id: exporterId('otlp_http', signal, BUILTIN_BACKEND),
     config: {
-      endpoint: target.endpoint ?? `https://${service}.${target.region}.amazonaws.com`,
+      endpoint: target.endpoint ?? `https://${service}.${target.region}.${domain}`,
       compression: 'gzip',
       auth: { authenticator: signerId(signal) },
       headers: signal === 'metrics' ? {} : { 'x-aws-log-group': target.logGroup, 'x-aws-log-stream': stream },

@@ -54,7 +54,10 @@ describe.skipIf(!available('collector'))('delivery through the real collector', 
     }
   });
 
-  test('the receiver takes gRPC from the SDK too', async ({ sink, collector }) => {
+  test('the receiver takes gRPC from the SDK too, in requests as large as over HTTP', async ({
+    sink,
+    collector,
+  }) => {
     const backend = await sink();
     const pod = await collector(collectorInputs({ OTEL_EXPORTER_OTLP_ENDPOINT: backend.url }));
 
@@ -63,7 +66,7 @@ describe.skipIf(!available('collector'))('delivery through the real collector', 
         OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${pod.ports.grpc}`,
         OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc',
       },
-      { errors: 1, logs: 1, metrics: 1 },
+      { errors: 1, logs: 1, logBytes: 5_000_000, metrics: 1 },
     );
     await pod.stop();
 

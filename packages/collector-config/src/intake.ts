@@ -10,6 +10,9 @@ export interface Intake {
   readonly processors: readonly Component[];
 }
 
+/** The receiver's limit over HTTP. Over gRPC it would be 4 MiB, and SDKs do not send a refused batch again. */
+const REQUEST_MIB = 20;
+
 const MEMORY_LIMITER: Component = {
   id: 'memory_limiter',
   config: { check_interval: '100ms', limit_mib: MEMORY_LIMIT_MIB, spike_limit_mib: MEMORY_SPIKE_MIB },
@@ -34,7 +37,7 @@ export const BATCH = batch('batch', 200);
 
 export function intake(ports: Ports, identity: Component): Intake {
   const protocols = {
-    grpc: { endpoint: `${LOOPBACK}:${ports.grpc}` },
+    grpc: { endpoint: `${LOOPBACK}:${ports.grpc}`, max_recv_msg_size_mib: REQUEST_MIB },
     http: { endpoint: `${LOOPBACK}:${ports.http}` },
   };
   return { receiver: { id: 'otlp', config: { protocols } }, processors: [MEMORY_LIMITER, identity] };

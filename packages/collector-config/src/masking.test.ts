@@ -1,5 +1,5 @@
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
-import { keyValues, logRecord, send, span } from '@outfall/testkit/otlp-requests';
+import { gauge, keyValues, logRecord, send, span } from '@outfall/testkit/otlp-requests';
 import { available } from '@outfall/testkit/parts';
 import { describe, expect } from 'vitest';
 import { test } from './fixtures/pod.ts';
@@ -107,6 +107,33 @@ describe.skipIf(!available('collector'))('masking', () => {
         .map((line) => Array(5).fill(line))
         .sort(),
     );
+  });
+
+  test("a credential on a resource or a scope is masked, and a span's links are dropped and counted", async ({
+    sink,
+    collector,
+  }) => {
+    const backend = await sink();
+    const pod = await collector(
+      collectorInputs({ OTEL_EXPORTER_OTLP_ENDPOINT: backend.url, OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' }),
+    );
+    const line = 'postgresql://admin:«hunter2»@db.example.com/films';
+    const about = (url: string) => ({ 'process.command_args': ['serve', url], url });
+    const attributes = keyValues(about(written(line)));
+    const envelope = { resource: attributes, scope: { name: 'pixeltable', attributes } };
+
+    await send(pod.url, 'traces', [span({ error: 'no', links: [{ attributes }, {}] })], envelope);
+    await send(pod.url, 'logs', [logRecord('hello')], envelope);
+    await send(pod.url, 'metrics', [gauge('load', 1)], envelope);
+    await pod.stop();
+
+    expect([...backend.spans, ...backend.logs, ...backend.metrics]).toMatchObject(
+      Array(3).fill({ resource: about(masked(line)), scopeAttributes: about(masked(line)) }),
+    );
+    const sent = backend.requests.map(({ body }) => body).join();
+    expect(sent).not.toContain('hunter2');
+    expect(sent).toContain('"droppedLinksCount":2');
+    expect(pod.log()).not.toMatch(/"level":"(warn|error)"/);
   });
 
   test('a structured record without a credential keeps its integers exact', async ({ sink, collector }) => {

@@ -35,9 +35,14 @@ function maskAsJson(context: string, field: string, condition: string): string[]
   ];
 }
 
+/** SDKs put the process's command line on the resource of every signal. */
+const ORIGIN = ['resource', 'scope'].map((context) => ({ context, statements: maskAttributes(context) }));
+
 /** Replaces credentials in log records and in spans, whose error text may be in a name, status, event or attribute. */
 export const MASKING: Component = transform('mask', {
+  metrics: ORIGIN,
   traces: [
+    ...ORIGIN,
     {
       context: 'span',
       statements: [maskText('span.name'), maskText('span.status.message'), ...maskAttributes('span')],
@@ -45,6 +50,7 @@ export const MASKING: Component = transform('mask', {
     { context: 'spanevent', statements: [maskText('spanevent.name'), ...maskAttributes('spanevent')] },
   ],
   logs: [
+    ...ORIGIN,
     {
       context: 'log',
       statements: [

@@ -1,6 +1,7 @@
 import { type Backend, BUILTIN_BACKEND } from '@outfall/domain';
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
 import { type Intake, METRIC_BATCH } from './intake.ts';
+import { MASKING } from './masking.ts';
 import { filter, quoted, transform } from './ottl.ts';
 import { type Component, forward, type Pipeline } from './pipeline.ts';
 
@@ -47,7 +48,10 @@ export function metricPipelines(
     }),
   );
   const exporters = branches.length > 0 ? [forward('metrics')] : [];
-  return [{ id: 'metrics', receiver, processors: [...processors, METRIC_BATCH], exporters }, ...branches];
+  return [
+    { id: 'metrics', receiver, processors: [...processors, METRIC_BATCH, MASKING], exporters },
+    ...branches,
+  ];
 }
 
 function treatment({ name, temporality, routes }: Backend): Treatment {

@@ -94,7 +94,8 @@ test.for([
 ] as const)('on %s, OTLP listens on loopback, and health and metrics on %s', ([host, address]) => {
   const { receivers, extensions, service } = render({}, { host });
 
-  expect(receivers).toEqual({
+  expect(Object.keys(receivers)).toEqual(['otlp']);
+  expect(receivers).toMatchObject({
     otlp: { protocols: { grpc: { endpoint: '127.0.0.1:4317' }, http: { endpoint: '127.0.0.1:4318' } } },
   });
   expect(extensions.health_check.endpoint).toBe(`${address}:13133`);
@@ -104,19 +105,22 @@ test.for([
   });
 });
 
-test("CloudWatch's three intakes are those of the region", () => {
+test.for([
+  ['eu-west-1', 'eu-west-1.amazonaws.com'],
+  ['cn-north-1', 'cn-north-1.amazonaws.com.cn'],
+])("CloudWatch's three intakes are those of %s", ([region, domain]) => {
   const builtin = {
     kind: 'cloudwatch',
-    region: 'eu-west-1',
+    region,
     logGroup: 'g',
     logStream: 'l',
     spanStream: 's',
   } as const;
 
   expect(Object.values(render({}, { builtin }).exporters).map(({ endpoint }) => endpoint)).toEqual([
-    'https://xray.eu-west-1.amazonaws.com',
-    'https://monitoring.eu-west-1.amazonaws.com',
-    'https://logs.eu-west-1.amazonaws.com',
+    `https://xray.${domain}`,
+    `https://monitoring.${domain}`,
+    `https://logs.${domain}`,
   ]);
 });
 

@@ -27,7 +27,9 @@ const sent: SentTraces = {
   errors: repeat(traffic.errors, () => sendTrace('error')),
   slow: repeat(traffic.slow, () => sendTrace('slow')),
 };
-repeat(traffic.logs, (index) => logs.getLogger(scope).emit({ severityText: 'INFO', body: `log ${index}` }));
+repeat(traffic.logs, (index) =>
+  logs.getLogger(scope).emit({ severityText: 'INFO', body: `log ${index}`.padEnd(traffic.logBytes ?? 0) }),
+);
 repeat(traffic.metrics, (index) => metrics.getMeter(scope).createCounter(`counter.${index}`).add(1));
 
 await sdk.shutdown();

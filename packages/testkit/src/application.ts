@@ -9,6 +9,8 @@ export interface Traffic {
   readonly slow?: number;
   /** Lines `log 0`, `log 1` and so on. */
   readonly logs?: number;
+  /** Pads each line to this length. */
+  readonly logBytes?: number;
   /** Counters `counter.0`, `counter.1` and so on, each with the value 1. */
   readonly metrics?: number;
   /** The instrumentation scope, by default `pixeltable`. */

@@ -20,6 +20,7 @@ export interface SpanSketch {
   readonly flags?: number;
   readonly attributes?: readonly object[];
   readonly events?: readonly object[];
+  readonly links?: readonly object[];
 }
 
 export interface Envelope {
