@@ -19,8 +19,11 @@ export interface TelemetryQuery {
 export interface BuiltinBackend {
   /** Pure, and the same on every plan, so that a change of plan restarts nothing. */
   target(workload: WorkloadRef): BuiltinTarget;
-  /** Makes room for the workload and sets its retention: before a config is used, and when the plan changes. */
-  provision(workload: WorkloadRef, plan: Plan): Promise<void>;
+  /**
+   * Makes room for the workload and sets its retention: before a config is used, and when the plan changes.
+   * `asOf` is the position of the last command that called for it. It need not be done twice for the same one.
+   */
+  provision(workload: WorkloadRef, plan: Plan, asOf?: number): Promise<void>;
   /** Deletes the workload's telemetry. A database's own workload takes the whole database's with it. */
   remove(workload: WorkloadRef): Promise<void>;
   /** Deletes what is past its retention. To be called every few minutes. */

@@ -30,7 +30,7 @@ export async function publishReleases(
 
   const released = await eachTask(living, deferrals, async ({ task, status }) => {
     const { workload, plan, release } = status;
-    await builtin.provision(workload, plan);
+    await builtin.provision(workload, plan, status.provisionAsOf);
     return release && { ...release, task, status, workload, ports: await store.ports(workload) };
   });
   const layersAt = await readLayers(host.db, released);

@@ -160,11 +160,12 @@ describe('against a stand-in for what moto lacks', () => {
     expect(requests[0]).toMatchObject({ startFromHead: false, startTime: Date.UTC(2024, 0, 1) });
   });
 
-  test('provisioning again costs one call', async () => {
+  test('provisioning again costs one call, and none for the same command', async () => {
     const { backend, requests } = await standIn(Array(5).fill({}));
 
-    await backend.provision(own, 'community');
-    await backend.provision(own, 'pro');
+    await backend.provision(own, 'community', 1);
+    await backend.provision(own, 'community', 1);
+    await backend.provision(own, 'pro', 2);
 
     expect(requests.slice(3)).toMatchObject([{ retentionInDays: 1 }, { retentionInDays: 7 }]);
   });

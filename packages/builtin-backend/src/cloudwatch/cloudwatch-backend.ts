@@ -21,9 +21,9 @@ export function cloudwatchBackend(region: string, endpoint: string | undefined):
     return loading;
   }
 
-  // Every release provisions, and AWS allows few such calls. The retention is set each time all the same,
-  // since another replica may have changed it.
-  const withStreams = new LRUCache<string, true>({ max: 100_000 });
+  // Every release provisions, and AWS allows a few such calls a second. The plan alone would not tell whether one is
+  // needed, since another replica may have changed it in between.
+  const withStreams = new LRUCache<string, { asOf?: number }>({ max: 100_000 });
 
   async function read<T extends Span | LogRecord>(
     logGroupName: string,
@@ -61,8 +61,9 @@ export function cloudwatchBackend(region: string, endpoint: string | undefined):
       ...(endpoint && { endpoint }),
     }),
 
-    async provision(workload, plan) {
+    async provision(workload, plan, asOf) {
       const { logGroup, logStream, spanStream } = namesOf(workload);
+      if (asOf !== undefined && withStreams.get(logGroup + logStream)?.asOf === asOf) return;
       const groups = await connect();
       // Remembered again only on success, so that a retry recreates a group that somebody deleted.
       if (!withStreams.delete(logGroup + logStream)) {
@@ -70,7 +71,7 @@ export function cloudwatchBackend(region: string, endpoint: string | undefined):
         for (const stream of [logStream, spanStream]) await groups.createStream(logGroup, stream);
       }
       await groups.setRetention(logGroup, RETENTION_DAYS[plan]);
-      withStreams.set(logGroup + logStream, true);
+      withStreams.set(logGroup + logStream, { asOf });
     },
 
     async remove(workload) {

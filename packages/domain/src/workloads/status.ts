@@ -45,6 +45,8 @@ export interface WorkloadStatus {
   /** The last command that erased values. A release from before it may no longer render. */
   readonly scrubbed?: number;
   readonly plan: Plan;
+  /** The last command that changed its plan or asked for a restart. Its built-in backend is set up again for each. */
+  readonly provisionAsOf?: number;
   readonly ports?: Ports;
   readonly release?: Release;
   readonly target?: Target;
@@ -66,7 +68,8 @@ export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect)
 
   if (effect.type === 'outfall.backends.resolved.v1') {
     const { plan, project, release: kind, request, rollout } = effect.data;
-    if (!kind) return { ...status, resolved: asOf, plan };
+    const provisionAsOf = plan !== status.plan || request !== undefined ? asOf : status.provisionAsOf;
+    if (!kind) return { ...status, resolved: asOf, plan, provisionAsOf };
     const unpublished = status.release;
     const release = {
       asOf,
@@ -76,7 +79,7 @@ export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect)
       explicit: kind === 'explicit' || unpublished?.explicit === true,
       request: request ?? unpublished?.request ?? published(status)?.request ?? 0,
     };
-    return { ...status, resolved: asOf, plan, release };
+    return { ...status, resolved: asOf, plan, provisionAsOf, release };
   }
   if (effect.type === 'outfall.workload.withdrawn.v1') {
     const target = { asOf, causes, state: effect.data.state };
