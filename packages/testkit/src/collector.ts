@@ -65,6 +65,7 @@ export async function startCollector(
     command: ['/bin/sh', '-c', 'echo $$ >pid; exec "$0" --config collector.json 2>>log', await binary()],
     options: { cwd: folder, env: environment(env) },
     signals: { stop: 'SIGTERM', crash: 'SIGKILL' },
+    startTimeoutMs: 30_000,
     ready: () =>
       fetch(`http://127.0.0.1:${ports.health}`).then(
         ({ ok }) => ok,

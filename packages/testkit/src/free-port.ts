@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { createServer } from 'node:net';
 
 /**
@@ -9,8 +10,17 @@ export async function freePort(): Promise<number> {
   for (;;) {
     // `fetch` refuses some ports, the highest of which is 10080.
     const port = randomInt(10_081, 30_000);
-    if (await canListen(port)) return port;
+    if ((await claim(port)) && (await canListen(port))) return port;
   }
+}
+
+/** Holds the UDP port of that number until this process ends, so that no test in any process is given it again. */
+function claim(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = createSocket('udp4').unref();
+    socket.once('error', () => socket.close(() => resolve(false)));
+    socket.bind(port, '127.0.0.1', () => resolve(true));
+  });
 }
 
 function canListen(port: number): Promise<boolean> {

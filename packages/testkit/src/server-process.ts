@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const START_TIMEOUT_MS = 100_000;
+const PROBE_TIMEOUT_MS = 10_000;
 const KEPT_OUTPUT_CHARS = 8_000;
 
 /** A server that a test can take away and bring back, on the same address and with the same data. */
@@ -22,10 +23,18 @@ export interface ServerProgram {
   readonly options?: SpawnOptions;
   readonly signals: { readonly stop: NodeJS.Signals; readonly crash: NodeJS.Signals };
   ready(): Promise<boolean>;
+  /** Shorter than its test's own limit, so that a failure shows the program's output. */
+  readonly startTimeoutMs?: number;
 }
 
 /** Runs a program as a server that never outlives this process. */
-export function serverProcess({ command, options, signals, ready }: ServerProgram): Restartable {
+export function serverProcess({
+  command,
+  options,
+  signals,
+  ready,
+  startTimeoutMs = START_TIMEOUT_MS,
+}: ServerProgram): Restartable {
   const [program, ...args] = command;
   let running: ChildProcess | undefined;
 
@@ -52,8 +61,8 @@ export function serverProcess({ command, options, signals, ready }: ServerProgra
         });
       }
 
-      const deadline = Date.now() + START_TIMEOUT_MS;
-      while (!(await ready())) {
+      const deadline = Date.now() + startTimeoutMs;
+      while (!(await Promise.race([ready(), sleep(PROBE_TIMEOUT_MS, false, { ref: false })]))) {
         if (!running || Date.now() > deadline) {
           await end(signals.crash);
           throw new Error(`${program} did not start:\n${output}`);
