@@ -1,15 +1,9 @@
-import { type Event, FLEET_URI } from '@outfall/domain';
-import type { Db } from '@outfall/migrations';
+import { effectStream, FLEET_URI } from '@outfall/domain';
+import { type EventRow, eventJson, eventOf, readEventRows } from '@outfall/event-store';
+import type { Db, Schema } from '@outfall/migrations';
 import { type HistoryFilters, type HistoryScope, walkHistory } from '@outfall/projections';
-import { sql } from 'kysely';
-
-/** An event in an export. Both additions are CloudEvents extensions. */
-export type Exported = Event & {
-  /** Says that the export leaves events out, by naming what it holds. */
-  readonly partial?: string;
-  /** The hash of the event before it in its stream, where the export leaves that one out on purpose. */
-  readonly previoushash?: string;
-};
+import { type SelectQueryBuilder, sql } from 'kysely';
+import type { Exported, Extensions } from './verifier.ts';
 
 export interface Selection {
   readonly uri: string;
@@ -17,32 +11,44 @@ export interface Selection {
   readonly filters?: HistoryFilters;
 }
 
-/** Oldest first, a page at a time, with what it takes to verify each event. */
-export async function* exportEvents(
+/** An exported event before it is parsed. */
+export type ExportRow = EventRow & { partial?: string; readonly previoushash?: string | null };
+
+type Select<Selected> = (
+  page: SelectQueryBuilder<Schema, 'events', object>,
+) => SelectQueryBuilder<Schema, 'events', Selected>;
+
+/** Oldest first, a page at a time, with what it takes to verify each event and whatever `select` adds. */
+export function exportEvents<Selected extends object>(
   db: Db,
   { uri, scope, filters = {} }: Selection,
-): AsyncGenerator<Exported[]> {
+  select = ((page) => page) as Select<Selected>,
+): AsyncGenerator<(ExportRow & Selected)[]> {
   const filtered = Object.values(filters).some((filter) => filter !== undefined);
   const partial = filtered ? `${uri} (filtered)` : uri;
   // Whole streams get no help across a gap, or a removed event would pass for one that was left out.
-  const leavesGaps = ({ stream }: Event): boolean =>
-    filtered || (scope.databaseId !== undefined && !stream.endsWith(scope.databaseId));
+  const hasGaps = filtered ? sql`true` : scope.databaseId && sql`stream <> ${effectStream(scope.databaseId)}`;
+  const previous = sql<string | null>`case when ${hasGaps} then (
+    select hash from events earlier where earlier.stream = events.stream and earlier.version = events.version - 1
+  ) end`;
 
-  for await (const events of walkHistory(db, scope, filters)) {
-    if (partial === FLEET_URI) {
-      yield events;
-      continue;
-    }
-    const previous = await previousHashes(db, events.filter(leavesGaps));
-    yield events.map((event) => ({ ...event, partial, previoushash: previous.get(event.position) }));
-  }
+  return walkHistory(db, scope, filters, async (page) => {
+    const rows: (ExportRow & Selected)[] = await readEventRows(
+      select(hasGaps ? page.select(previous.as('previoushash')) : page),
+    );
+    if (partial !== FLEET_URI) for (const row of rows) row.partial = partial;
+    return rows;
+  });
 }
 
-async function previousHashes(db: Db, events: readonly Event[]): Promise<Map<number, string>> {
-  if (events.length === 0) return new Map();
-  const { rows } = await sql<{ position: number; hash: string }>`
-    select position, (select hash from events where stream = event.stream and version = event.version - 1) as hash
-    from events event where position = any (${events.map(({ position }) => position)}::bigint[]) and version > 1
-  `.execute(db);
-  return new Map(rows.map(({ position, hash }) => [position, hash]));
+export function exportedEvent(row: ExportRow): Exported {
+  return Object.assign(eventOf(row), extensionsOf(row));
+}
+
+export function exportedJson(row: ExportRow): string {
+  return eventJson(row, extensionsOf(row));
+}
+
+function extensionsOf({ partial, previoushash }: ExportRow): Extensions | undefined {
+  return partial === undefined ? undefined : { partial, previoushash: previoushash ?? undefined };
 }

@@ -1,7 +1,16 @@
 import { createHash } from 'node:crypto';
 import { EVENT_SOURCE, type Event, FLEET_URI } from '@outfall/domain';
-import { chainHash, eventId, NO_HASH } from '@outfall/event-store';
-import type { Exported } from './export.ts';
+import { chainHash, eventId, NO_HASH } from '@outfall/event-store/chain';
+
+/** What an export adds to an event, as CloudEvents extensions. */
+export interface Extensions {
+  /** Says that the export leaves events out, by naming what it holds. */
+  readonly partial?: string;
+  /** The hash of the event before it in its stream, where the export leaves that one out on purpose. */
+  readonly previoushash?: string;
+}
+
+export type Exported = Event & Extensions;
 
 /** Small enough to keep somewhere else. It covers every event of its scope up to its position, and their order. */
 export interface Checkpoint {
@@ -74,8 +83,8 @@ export class Verifier {
     return { scope: this.#scope, position: this.#position, digest: this.#digest.copy().digest('hex') };
   }
 
-  #faultIn({ partial = FLEET_URI, previoushash, ...event }: Exported): Verdict['firstBad'] {
-    const { position, streamversion } = event;
+  #faultIn(event: Exported): Verdict['firstBad'] {
+    const { position, streamversion, partial = FLEET_URI, previoushash } = event;
     const bad = (problem: string, at = position): Verdict['firstBad'] => ({ position: at, problem });
     const next = this.#position + 1;
     const expected = this.#expected;
@@ -93,11 +102,12 @@ export class Verifier {
     const previous = streamversion === head.streamversion + 1 ? head.hash : previoushash;
     if (previous === undefined) return bad('The event before it in its stream is missing, or out of order.');
     const intact =
-      event.hash === chainHash(previous, event as Event) &&
+      event.hash === chainHash(previous, event) &&
       event.id === eventId(event.hash) &&
-      `${event.specversion} ${event.source} ${event.datacontenttype}` ===
-        `1.0 ${EVENT_SOURCE} application/json` &&
-      Object.keys(event).length === ATTRIBUTES;
+      event.specversion === '1.0' &&
+      event.source === EVENT_SOURCE &&
+      event.datacontenttype === 'application/json' &&
+      Object.keys(event).length === ATTRIBUTES + Number('partial' in event) + Number('previoushash' in event);
     return intact ? undefined : bad('It does not match its hash: it was edited.');
   }
 }

@@ -1,3 +1,5 @@
+export const EVENT_SOURCE = '/outfall';
+
 /** Holds what belongs to no organization: the tokens that span the fleet. */
 export const FLEET_STREAM = 'fleet';
 

@@ -18,6 +18,11 @@ export function chainHash(previous: string, event: Event): string {
   );
 }
 
+/** Taken from the hash, so that an event which reuses a position after a restore has another id. */
+export function eventId(hash: string): string {
+  return hash.slice(0, 32);
+}
+
 /** Whether `events` are unaltered, and follow the event with the hash `previous` without a gap. */
 export function isChained(previous: string, events: readonly Event[]): boolean {
   return events.every((event, index) => event.hash === chainHash(events[index - 1]?.hash ?? previous, event));

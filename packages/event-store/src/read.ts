@@ -1,52 +1,93 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { EVENT_SOURCE, type Event } from '@outfall/domain';
 import type { Db, Schema } from '@outfall/migrations';
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
+import { eventId } from './chain.ts';
 
 /** How many events one query reads. */
 export const PAGE_EVENTS = 1000;
 
+/** Time and data come as text: an export needs nothing else, and a `Date` would only be turned back into it. */
 const COLUMNS = [
   'events.position',
   'events.version',
-  'events.time',
   'events.epoch',
   'events.stream',
   'events.type',
   'events.subject',
   'events.actor',
   'events.hash',
-  'events.data',
+  sql<string>`to_char(events.time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`.as('time'),
+  sql<string>`events.data::text`.as('data'),
 ] as const;
 
 export type EventQuery = SelectQueryBuilder<Schema, 'events', object>;
 
-/** The events that a query on the `events` table finds, as CloudEvents. */
-export async function readEvents(query: EventQuery): Promise<Event[]> {
-  const rows = await query.select(COLUMNS).execute();
-  return rows.map(
-    (row) =>
-      ({
-        specversion: '1.0',
-        id: eventId(row.hash),
-        source: EVENT_SOURCE,
-        type: row.type,
-        subject: row.subject,
-        time: row.time.toISOString(),
-        datacontenttype: 'application/json',
-        position: row.position,
-        epoch: row.epoch,
-        stream: row.stream,
-        streamversion: row.version,
-        actor: row.actor,
-        hash: row.hash,
-        data: row.data,
-      }) as Event,
-  );
+export interface EventRow
+  extends Pick<Event, 'position' | 'time' | 'epoch' | 'stream' | 'subject' | 'actor' | 'hash'> {
+  readonly version: number;
+  readonly type: string;
+  /** As JSON. */
+  readonly data: string;
 }
 
-/** Taken from the hash, so that an event which reuses a position after a restore has another id. */
-export function eventId(hash: string): string {
-  return hash.slice(0, 32);
+/** The events that a query on the `events` table finds, as CloudEvents. */
+export async function readEvents(query: EventQuery): Promise<Event[]> {
+  return (await readEventRows(query)).map(eventOf);
+}
+
+/** The same before they are parsed, with whatever else the query selects. */
+export async function readEventRows<Selected>(
+  query: SelectQueryBuilder<Schema, 'events', Selected>,
+): Promise<(EventRow & Selected)[]> {
+  return (await query.select(COLUMNS).execute()) as (EventRow & Selected)[];
+}
+
+export function eventOf(row: EventRow): Event {
+  return cloudEvent(row, JSON.parse(row.data));
+}
+
+/** The JSON of `eventOf(row)` with further attributes, made without parsing the data. */
+export function eventJson(row: EventRow, extensions?: object): string {
+  return `${JSON.stringify(Object.assign(cloudEvent(row), extensions)).slice(0, -1)},"data":${row.data}}`;
+}
+
+function cloudEvent(row: EventRow, data?: unknown): Event {
+  return {
+    specversion: '1.0',
+    id: eventId(row.hash),
+    source: EVENT_SOURCE,
+    type: row.type,
+    subject: row.subject,
+    time: row.time,
+    datacontenttype: 'application/json',
+    position: row.position,
+    epoch: row.epoch,
+    stream: row.stream,
+    streamversion: row.version,
+    actor: row.actor,
+    hash: row.hash,
+    data,
+  } as Event;
+}
+
+/**
+ * Yields pages until one is not full. Each is asked for before the one before it is handed over, so that Postgres
+ * reads while the caller works.
+ */
+export async function* readAhead<Row extends Pick<Event, 'position'>>(
+  after: number,
+  readPage: (after: number) => Promise<Row[]>,
+): AsyncGenerator<Row[]> {
+  for (let next: Promise<Row[]> | undefined = readPage(after); next; ) {
+    const page: Row[] = await next;
+    const last = page[PAGE_EVENTS - 1];
+    next = last && readPage(last.position);
+    // A caller that stops early never awaits it.
+    next?.catch(() => {});
+    await nextTurn();
+    if (page.length > 0) yield page;
+  }
 }
 
 /** One page of the whole log. */

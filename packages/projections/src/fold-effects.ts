@@ -5,15 +5,29 @@ import { type Statuses, saveStatuses } from './workloads.ts';
 
 /** Folds effects into the workloads' status and their rollouts' tallies. Answers with the statuses that changed. */
 export async function foldEffects(trx: Db, before: Statuses, effects: readonly Effect[]): Promise<Statuses> {
-  const changed = new Map<string, WorkloadStatus>();
-  const moves = effects.flatMap((effect) => {
-    const { id } = effect.data.workload;
-    const earlier = changed.get(id) ?? before.get(id);
-    const later = evolveStatus(earlier, effect);
-    changed.set(id, later);
-    return tallyMoves(earlier && membershipOf(earlier), membershipOf(later));
-  });
-  if (changed.size > 0) await saveStatuses(trx, changed.values());
-  await moveTallies(trx, moves);
-  return changed;
+  const fold = new EffectFold();
+  fold.add(before, effects);
+  await fold.store(trx);
+  return fold.changed;
+}
+
+/** The same in two steps, so that a rebuild can fold many pages and store each status once. */
+export class EffectFold {
+  readonly changed = new Map<string, WorkloadStatus>();
+  readonly #moves: ReturnType<typeof tallyMoves> = [];
+
+  add(before: Statuses, effects: readonly Effect[]): void {
+    for (const effect of effects) {
+      const { id } = effect.data.workload;
+      const earlier = this.changed.get(id) ?? before.get(id);
+      const later = evolveStatus(earlier, effect);
+      this.changed.set(id, later);
+      this.#moves.push(...tallyMoves(earlier && membershipOf(earlier), membershipOf(later)));
+    }
+  }
+
+  async store(trx: Db): Promise<void> {
+    if (this.changed.size > 0) await saveStatuses(trx, this.changed.values());
+    await moveTallies(trx, this.#moves);
+  }
 }

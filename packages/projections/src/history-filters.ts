@@ -18,7 +18,7 @@ export interface HistoryFilters {
 export function matching(filters: HistoryFilters): RawBuilder<boolean> {
   const { database, key, backend, actor, type, since, until, positions, cause } = filters;
   const conditions = [
-    database && sql`split_part(split_part(subject, ':', 3), '/', 1) = ${database}`,
+    database && namesDatabase(database),
     key && namesKey([canonicalKey(key)]),
     backend &&
       sql`(${namesKey(keysOfBackend(backend))} or ${backend === DEFAULT_BACKEND} and type = 'outfall.project.updated.v1')`,
@@ -30,6 +30,10 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
     cause && sql`effect_key is not null and (data -> 'causes')::jsonb @> ${`[${cause}]`}::jsonb`,
   ];
   return sql<boolean>`${sql.join([sql`true`, ...conditions.filter(Boolean)], sql` and `)}`;
+}
+
+export function namesDatabase(name: string): RawBuilder<boolean> {
+  return sql<boolean>`split_part(split_part(subject, ':', 3), '/', 1) = ${name}`;
 }
 
 export function actorsNamed(name: string): string[] {

@@ -1,12 +1,23 @@
 import type { Event } from '@outfall/domain';
-import { positionAt, readEvents, readHead } from '@outfall/event-store';
+import {
+  type EventQuery,
+  PAGE_EVENTS,
+  positionAt,
+  readAhead,
+  readEvents,
+  readHead,
+} from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
-import { creationOf } from './creation.ts';
 import { type HistoryFilters, matching } from './history-filters.ts';
-import { organizationPaths, type Path, positionsAlong, type Range } from './history-paths.ts';
-import { indexKeys } from './key-versions.ts';
+import { pathsTo } from './history-paths.ts';
+import { reached } from './history-reach.ts';
+import { narrowest, type Path, positionsAlong, type Range } from './history-runs.ts';
+import { indexFleetKeys, indexKeys } from './key-versions.ts';
 import type { ScopeIds } from './workloads.ts';
+
+/** The fleet's log is read in order if one event in this many matches, and else organization by organization. */
+const COMMON = 10;
 
 export interface HistoryScope extends ScopeIds {
   /** For a deleted database: the position of its deletion, after which no change can have reached it. */
@@ -26,45 +37,87 @@ export interface History {
   readonly through: number;
 }
 
-/** The one place that says which events a scope has. A database has the organization's changes that reached it. */
+/** A database's history has the organization's changes that reached it. */
 export async function readHistory(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<History> {
-  const { organizationId, databaseId } = scope;
-  const { after, before = Infinity, since, until, limit } = query;
-  const needsKeys = organizationId && (databaseId ?? query.key ?? query.backend);
-  const head = needsKeys ? await indexKeys(db, organizationId) : (await readHead(db)).position;
-  const direction = after === undefined ? 'desc' : 'asc';
-  const last = Math.min(head, before - 1);
-  const range = {
-    after: Math.max(after ?? 0, since ? await positionAt(db, new Date(since.getTime() - 1)) : 0),
-    through: Math.min(last, until ? await positionAt(db, until) : last),
-    direction,
-    limit,
-  } as const;
-
-  const found = db.selectFrom('events').where(within(scope, query, range));
-  const events = await readEvents(found.orderBy('position', direction).limit(limit));
-  return { events, through: events[limit - 1]?.position ?? Math.max(last, after ?? 0) };
+  const { find, last } = await planSearch(db, scope, query);
+  const events = await readEvents(find());
+  return { events, through: events[query.limit - 1]?.position ?? Math.max(last, query.after ?? 0) };
 }
 
-function within(scope: HistoryScope, filters: HistoryFilters, range: Range): RawBuilder<boolean> {
-  const { organizationId, databaseId } = scope;
-  const matches = matching(filters);
-  // The fleet has no index but the log's own order, and these two filters bring a narrower one.
-  if (organizationId === undefined || filters.positions || filters.cause) {
-    return sql`position > ${range.after} and position <= ${range.through} and ${matches} and ${belongsTo(scope)}`;
+/** Oldest first, a page at a time, as far as the log reached when it began. */
+export async function* walkHistory<Row extends Pick<Event, 'position'>>(
+  db: Db,
+  scope: HistoryScope,
+  filters: HistoryFilters,
+  read: (page: EventQuery) => Promise<Row[]>,
+): AsyncGenerator<Row[]> {
+  const { find } = await planSearch(db, scope, { ...filters, after: 0, limit: Infinity });
+  yield* readAhead(0, (after) => read(find(after, PAGE_EVENTS)));
+}
+
+interface Search {
+  /** The newest position that it covers. */
+  readonly last: number;
+  find(after?: number, limit?: number): EventQuery;
+}
+
+async function planSearch(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<Search> {
+  const { after, before = Infinity, since, until } = query;
+  const last = Math.min(await readableHead(db, scope, query), before - 1);
+  const whole: Range = {
+    after: Math.max(after ?? 0, since ? await positionAt(db, new Date(since.getTime() - 1)) : 0),
+    through: Math.min(last, until ? await positionAt(db, until) : last),
+    direction: after === undefined ? 'desc' : 'asc',
+    limit: query.limit,
+  };
+  const matches = sql<boolean>`${matching(query)} and ${belongsTo(scope)}`;
+  const path = await choosePath(db, scope, query, whole);
+
+  function find(from = 0, limit = whole.limit): EventQuery {
+    const range = { ...whole, after: Math.max(whole.after, from), limit };
+    const found = path
+      ? sql<boolean>`position = any (${positionsAlong(path, matches, range)})`
+      : sql<boolean>`position > ${range.after} and position <= ${range.through} and ${matches}`;
+    return db.selectFrom('events').where(found).orderBy('position', range.direction).limit(limit);
   }
-  const paths: Path[] =
-    databaseId === undefined
-      ? organizationPaths(organizationId, filters)
-      : [
-          {
-            table: 'events',
-            column: 'scope_id',
-            values: [databaseId, organizationId],
-            where: belongsTo(scope),
-          },
-        ];
-  return sql`position = any (${positionsAlong(paths, matches, range)})`;
+  return { last, find };
+}
+
+async function readableHead(db: Db, scope: ScopeIds, { key, backend }: HistoryFilters): Promise<number> {
+  const { organizationId, databaseId } = scope;
+  return organizationId && (databaseId ?? key ?? backend)
+    ? indexKeys(db, organizationId)
+    : (await readHead(db)).position;
+}
+
+/** Nothing where the log's own order will do, or where a filter brings an index of its own. */
+async function choosePath(
+  db: Db,
+  scope: ScopeIds,
+  filters: HistoryFilters,
+  range: Range,
+): Promise<Path | undefined> {
+  if (filters.positions || filters.cause) return undefined;
+  const paths = pathsTo(scope, filters);
+  if (scope.organizationId === undefined && paths.length > 0) {
+    if (await fillsSoon(db, filters, range)) return undefined;
+    if (filters.key ?? filters.backend) await indexFleetKeys(db);
+  }
+  return narrowest(db, paths, range);
+}
+
+async function fillsSoon(db: Db, filters: HistoryFilters, range: Range): Promise<boolean> {
+  const { after, through, direction, limit } = range;
+  const span = COMMON * limit;
+  if (through - after <= span) return true;
+  const start = direction === 'asc' ? after : through - span;
+  const { count } = await db
+    .selectFrom('events')
+    .select(sql<number>`count(*) filter (where ${matching(filters)})`.as('count'))
+    .where('position', '>', start)
+    .where('position', '<=', start + span)
+    .executeTakeFirstOrThrow();
+  return count >= limit;
 }
 
 function belongsTo({
@@ -75,42 +128,4 @@ function belongsTo({
   if (organizationId === undefined) return sql`true`;
   if (databaseId === undefined) return sql`organization_id = ${organizationId}`;
   return sql`(scope_id = ${databaseId} or scope_id = ${organizationId} and position <= ${deletedAt} and ${reached(databaseId)})`;
-}
-
-/** Oldest first, a page at a time, as far as the log reached when it began. */
-export async function* walkHistory(
-  db: Db,
-  scope: HistoryScope,
-  filters: HistoryFilters = {},
-): AsyncGenerator<Event[]> {
-  const before = (await readHead(db)).position + 1;
-  const limit = 1000;
-  for (let after = 0; ; ) {
-    const { events, through } = await readHistory(db, scope, { ...filters, after, before, limit });
-    if (events.length > 0) yield events;
-    if (events.length < limit) return;
-    after = through;
-  }
-}
-
-/** A save reached the database if it has a key that the database did not override at the time. */
-function reached(databaseId: string): RawBuilder<boolean> {
-  return sql<boolean>`
-    position > ${creationOf(databaseId)} and case type
-      when 'outfall.secrets.changed.v1' then exists (
-        select from (
-          select value ->> 'key' as key from json_array_elements(data -> 'set')
-          union all select json_array_elements_text(data -> 'unset')
-        ) changed
-        where (
-          select entry from key_versions
-          where scope_id = ${databaseId} and key = changed.key and position < events.position
-          order by position desc limit 1
-        ) is null
-      )
-      else type in (
-        'outfall.secrets.erased.v1', 'outfall.plan.changed.v1', 'outfall.rollout.requested.v1',
-        'outfall.organization.deleted.v1'
-      )
-    end`;
 }

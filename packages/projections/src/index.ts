@@ -2,6 +2,7 @@ export * from './as-of.ts';
 export * from './destinations.ts';
 export * from './history.ts';
 export * from './history-filters.ts';
+export { keepReached } from './history-reach.ts';
 export * from './key-versions.ts';
 export * from './layers.ts';
 export * from './observations.ts';

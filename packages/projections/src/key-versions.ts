@@ -14,6 +14,11 @@ import { sql } from 'kysely';
 /** A workload's project settings are kept as a scope of their own, with this one key. */
 export const PROJECT_KEY = 'project';
 
+/** Readers that are ahead of the projector share this checkpoint, so that each does not fold its backlog again. */
+const READERS = 'readers';
+/** Fewer are quicker folded again than noted. */
+const MIN_NOTED_EVENTS = 50;
+
 export function projectScopeId({
   databaseId,
   service = '',
@@ -27,15 +32,24 @@ interface Row {
   readonly entry?: Entry & Project;
 }
 
+export type KeyVersion = Row & { readonly organization_id?: string; readonly position: number };
+
 /**
  * Adds a row for each key that an event sets or unsets. A row is valid until the key's next one, so the fold
  * only ever inserts, and anyone may run it over any events, in any order, any number of times.
  */
-export async function foldKeyVersions(db: Db, events: readonly ChangeEvent[]): Promise<void> {
-  const rows = events.flatMap((event) => {
+export function foldKeyVersions(db: Db, events: readonly ChangeEvent[]): Promise<void> {
+  return storeKeyVersions(db, keyVersionsOf(events));
+}
+
+export function keyVersionsOf(events: readonly ChangeEvent[]): KeyVersion[] {
+  return events.flatMap((event) => {
     const place = { organization_id: organizationIdOf(event.stream), position: event.position };
     return rowsOf(event).map((row) => Object.assign(row, place));
   });
+}
+
+export async function storeKeyVersions(db: Db, rows: readonly KeyVersion[]): Promise<void> {
   if (rows.length === 0) return;
   await sql`
     insert into key_versions (organization_id, scope_id, key, position, entry)
@@ -65,21 +79,45 @@ function rowsOf(event: ChangeEvent): Row[] {
  */
 export async function indexKeys(db: Db, organizationId: string): Promise<number> {
   const stream = commandStream(organizationId);
-  const { position, version } = await db
+  const { position, version, newest } = await db
     .selectFrom('log_head')
     .select(({ selectFrom }) => [
       'position',
       selectFrom('checkpoints')
-        .select('version')
-        .where('consumer', '=', 'projector')
+        .select(({ fn }) => fn.max('version').as('version'))
+        .where('consumer', 'in', ['projector', READERS])
         .where('stream', '=', stream)
         .as('version'),
+      selectFrom('events')
+        .select('version')
+        .where('stream', '=', stream)
+        .orderBy('version', 'desc')
+        .limit(1)
+        .as('newest'),
     ])
     .executeTakeFirstOrThrow();
 
-  for (let after = version ?? 0; ; after += PAGE_EVENTS) {
-    const events = await readStream(db, stream, after);
-    await foldKeyVersions(db, events as ChangeEvent[]);
-    if (events.length < PAGE_EVENTS) return position;
+  for (let after = version ?? 0; after < (newest ?? 0); after += PAGE_EVENTS) {
+    const events = (await readStream(db, stream, after)) as ChangeEvent[];
+    await foldKeyVersions(db, events);
+    if (events.length < MIN_NOTED_EVENTS) continue;
+    await sql`
+      insert into checkpoints (consumer, stream, version) values (${READERS}, ${stream}, ${after + events.length})
+      on conflict (consumer, stream) do update set version = greatest(checkpoints.version, excluded.version)
+    `.execute(db);
   }
+  return position;
+}
+
+/** The same for each organization of which the projector may have something left: past its position, or parked. */
+export async function indexFleetKeys(db: Db): Promise<void> {
+  const { rows } = await sql<{ stream: string }>`
+    select stream from checkpoints where consumer = 'projector' and retry_at is not null
+    union (
+      select stream from events
+      where position > (select position from consumers where name = 'projector') and effect_key is null
+      order by position
+    )
+  `.execute(db);
+  for (const id of rows.flatMap(({ stream }) => organizationIdOf(stream) ?? [])) await indexKeys(db, id);
 }

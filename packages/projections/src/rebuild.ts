@@ -1,10 +1,8 @@
-import { type ChangeEvent, type EffectEvent, isEffect } from '@outfall/domain';
-import { PAGE_EVENTS, readLog } from '@outfall/event-store';
+import { readAhead, readLog } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
-import { foldEffects } from './fold-effects.ts';
-import { foldKeyVersions } from './key-versions.ts';
-import { foldRolloutControls, lockAdmission } from './rollouts.ts';
+import { RebuildBatch } from './rebuild-batch.ts';
+import { lockAdmission } from './rollouts.ts';
 import { readStatuses } from './workloads.ts';
 
 const SCHEMA_PREFIX = 'outfall_rebuild_';
@@ -21,7 +19,7 @@ export interface Rebuilding {
   readonly id: string;
   /** Compare, and change nothing. */
   readonly check: boolean;
-  /** Called after each page. Throwing ends the rebuild, and leaves the live projections as they were. */
+  /** Called after each batch. Throwing ends the rebuild, and leaves the live projections as they were. */
   progress(position: number): Promise<void>;
 }
 
@@ -35,17 +33,15 @@ export async function rebuildProjections(db: Db, { id, check, progress }: Rebuil
   await sql`create schema ${sql.id(schema)}`.execute(db);
   try {
     for (const table of Object.keys(KEYS)) {
-      await sql`create table ${sql.id(schema, table)} (like ${sql.id(table)} including all)`.execute(db);
+      // Nothing looks a key up in the fresh table, and its indexes would cost more than all the rest.
+      const indexes = sql.raw(table === 'key_versions' ? 'excluding' : 'including');
+      await sql`create table ${sql.id(schema, table)} (like ${sql.id(table)} including all ${indexes} indexes)`.execute(
+        db,
+      );
     }
-    let position = 0;
-    const catchUp = async (): Promise<void> => {
-      for (let from = -Infinity; position - from >= PAGE_EVENTS; await progress(position)) {
-        from = position;
-        position = await db.transaction().execute((trx) => foldPage(trx, schema, from));
-      }
-    };
 
-    await catchUp();
+    const inFresh: InFresh = (work) => db.transaction().execute((trx) => inSchema(trx, schema, work));
+    let position = await foldLog(db, inFresh, 0, progress);
     const key_versions = await db.transaction().execute(async (trx) => {
       // What the projector has yet to reach is not missing, and what came after the fold is not too many.
       const due = sql`position <= ${position} and position <= coalesce((
@@ -55,12 +51,12 @@ export async function rebuildProjections(db: Db, { id, check, progress }: Rebuil
       return reconcile(trx, schema, 'key_versions', check, due);
     });
 
-    await catchUp();
+    position = await foldLog(db, inFresh, position, progress);
     return await db.transaction().execute(async (trx) => {
       // Every effect is appended under a lock on its workload's row, so from here on the log gets no more.
       await lockAdmission(trx);
       await sql`lock table workloads, rollouts in exclusive mode`.execute(trx);
-      for (let from = -1; from < position; position = await foldPage(trx, schema, from)) from = position;
+      await inSchema(trx, schema, () => foldLog(trx, (work) => work(trx), position));
       const workloads = await reconcile(trx, schema, 'workloads', check, sql`status is not null`);
       const rollouts = await reconcile(trx, schema, 'rollouts', check, sql`true`);
       if (!check) await trx.deleteFrom('snapshots').execute();
@@ -71,29 +67,54 @@ export async function rebuildProjections(db: Db, { id, check, progress }: Rebuil
   }
 }
 
+type InFresh = <Result>(work: (trx: Db) => Promise<Result>) => Promise<Result>;
+
+/** Stores one batch while it reads and folds the next. Answers with the position that it reached. */
+async function foldLog(
+  db: Db,
+  inFresh: InFresh,
+  after: number,
+  progress?: Rebuilding['progress'],
+): Promise<number> {
+  let batch = new RebuildBatch(after);
+  let storing: Promise<void> | undefined;
+  async function store(): Promise<void> {
+    await storing;
+    const full = batch;
+    storing = inFresh((trx) => full.store(trx)).then(() => progress?.(full.position));
+    storing.catch(() => {});
+    batch = full.next();
+  }
+
+  try {
+    for await (const events of readAhead(after, (from) => readLog(db, from))) {
+      await batch.add(events, (ids) => inFresh((trx) => readStatuses(trx, ids)));
+      if (batch.isFull) await store();
+    }
+    await store();
+  } finally {
+    await storing;
+  }
+  return batch.position;
+}
+
 /** The folds name their tables without a schema, so the search path sends them to the fresh ones. */
-async function foldPage(trx: Db, schema: string, after: number): Promise<number> {
+async function inSchema<Result>(
+  trx: Db,
+  schema: string,
+  work: (trx: Db) => Promise<Result>,
+): Promise<Result> {
   // A search path skips a schema that is gone, and the folds would then write to the live tables.
   await sql`lock table ${sql.join(Object.keys(KEYS).map((table) => sql.id(schema, table)))} in access share mode`.execute(
     trx,
   );
-  const events = await readLog(trx, after);
-  const changes = events.filter((event) => !isEffect(event)) as ChangeEvent[];
-  const effects: EffectEvent[] = events.filter(isEffect);
-
   const { rows } = await sql<{ path: string }>`select current_setting('search_path') as path`.execute(trx);
   const usePath = (path?: string): Promise<unknown> =>
     sql`select set_config('search_path', ${path}, true)`.execute(trx);
   await usePath(`${schema}, ${rows[0]?.path}`);
-  await foldKeyVersions(trx, changes);
-  await foldEffects(
-    trx,
-    await readStatuses(trx, [...new Set(effects.map(({ data }) => data.workload.id))]),
-    effects,
-  );
-  await foldRolloutControls(trx, changes);
+  const result = await work(trx);
   await usePath(rows[0]?.path);
-  return events.at(-1)?.position ?? after;
+  return result;
 }
 
 /** Counts the rows that differ and meet `counted`, and unless `check` makes the live ones equal the fresh. */
@@ -106,11 +127,12 @@ async function reconcile(
 ): Promise<number> {
   const [live, fresh, key] = [sql.id(table), sql.id(schema, table), sql.raw(KEYS[table])];
   const status = table === 'workloads' ? sql`, coalesce(live.status, fresh.status) as status` : sql``;
+  // Equal bytes are quick to see. Only where they differ can it still be the same JSON in another order.
   await sql`
     create temporary table differences on commit drop as
     select ${key} from (
       select ${key} ${status} from ${live} live full join ${fresh} fresh using (${key})
-      where to_jsonb(live) is distinct from to_jsonb(fresh) offset 0
+      where case when live *= fresh then false else to_jsonb(live) is distinct from to_jsonb(fresh) end offset 0
     ) differing where ${counted}
   `.execute(trx);
   const { rows } = await sql<{ count: number }>`select count(*) from differences`.execute(trx);

@@ -1,4 +1,4 @@
-import { type Checkpoint, type Exported, type Verdict, Verifier } from '@outfall/audit';
+import { type Checkpoint, type Exported, type Verdict, Verifier } from '@outfall/audit/verifier';
 import { Refusal } from '@outfall/domain';
 import { parseObject } from './json-object.ts';
 import { readLines } from './lines.ts';

@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { organizationIdOf, topicOf } from '../stream.ts';
+import { EVENT_SOURCE, organizationIdOf, topicOf } from '../stream.ts';
 import { CHANGE_SCHEMAS, type Change, type Provenance } from './changes.ts';
 import { EFFECT_SCHEMAS, type Effect } from './effects.ts';
-
-export const EVENT_SOURCE = '/outfall';
 
 const envelopeSchema = z.object({
   specversion: z.literal('1.0'),
@@ -45,7 +43,10 @@ export function isEffect(event: Event): event is EffectEvent {
 }
 
 /** Whose history an event belongs to. */
-export function ownerOf({ stream, data }: Draft): { organizationId?: string; databaseId?: string } {
+export function ownerOf({ stream, data }: Pick<Draft, 'stream' | 'data'>): {
+  organizationId?: string;
+  databaseId?: string;
+} {
   const { workload, databaseId } = data as Partial<Effect['data']> & { databaseId?: string };
   return workload ?? { organizationId: organizationIdOf(stream), databaseId };
 }

@@ -3,7 +3,8 @@ import { LOG_CHANNEL, readHead } from '@outfall/event-store';
 import { type History, readHistory } from '@outfall/projections';
 import { type Host, type Loop, type Service, serviceCounter, startLoop } from '@outfall/service-host';
 import pLimit from 'p-limit';
-import { type Interest, type ReadHistory, readRound } from './read-round.ts';
+import type { Counter } from 'prom-client';
+import { type Interest, readRound } from './read-round.ts';
 
 export const PAGE_EVENTS = 100;
 
@@ -21,7 +22,8 @@ interface Waiter extends Interest {
 /** Reads the end of the log once, for all of this replica's readers that have reached it. */
 export class LogTail implements Service {
   readonly #host: Host;
-  readonly #read: ReadHistory;
+  readonly #reads: Counter.Internal;
+  readonly #inTurn = pLimit(CONCURRENT_READS);
   readonly #waiting = new Set<Waiter>();
   readonly #loop: Loop;
   readonly #unlisten: () => void;
@@ -29,24 +31,20 @@ export class LogTail implements Service {
   #position = 0;
 
   constructor(host: Host) {
-    const reads = serviceCounter(
+    this.#reads = serviceCounter(
       host,
       'outfall_stream_reads_total',
       'Reads of the history for event streams.',
     );
-    const inTurn = pLimit(CONCURRENT_READS);
     this.#host = host;
-    this.#read = (scope, query) => {
-      reads.inc();
-      return inTurn(() => readHistory(host.db, scope, query));
-    };
     this.#loop = startLoop('tail', host.logger, () => this.#round());
     this.#unlisten = host.postgres.listen(LOG_CHANNEL, this.#loop.wake);
   }
 
   /** A page for one reader alone. */
   read({ scope, filters, after }: Interest, limit = PAGE_EVENTS): Promise<History> {
-    return this.#read(scope, { ...filters, after, limit });
+    this.#reads.inc();
+    return this.#inTurn(readHistory, this.#host.db, scope, { ...filters, after, limit });
   }
 
   /** For a reader whose last page was not full. It waits for events, or until `signal` aborts. */
@@ -85,7 +83,9 @@ export class LogTail implements Service {
     if (through === after) return POLL_MS;
 
     try {
-      for (const [waiter, events] of await readRound(this.#host.db, this.#read, waiters, after, through)) {
+      const pages = await readRound(this.#host.db, waiters, after, through);
+      if (pages.size > 0) this.#reads.inc();
+      for (const [waiter, events] of pages) {
         this.#waiting.delete(waiter);
         waiter.resolve({ events, through });
       }

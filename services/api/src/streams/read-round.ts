@@ -1,12 +1,7 @@
 import type { Event } from '@outfall/domain';
+import { readEvents } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import {
-  type History,
-  type HistoryFilters,
-  type HistoryQuery,
-  matching,
-  type ScopeIds,
-} from '@outfall/projections';
+import { type HistoryFilters, keepReached, matching, type ScopeIds } from '@outfall/projections';
 import { sql } from 'kysely';
 
 export interface Interest {
@@ -15,59 +10,50 @@ export interface Interest {
   readonly after: number;
 }
 
-export type ReadHistory = (scope: ScopeIds, query: HistoryQuery) => Promise<History>;
-
-/** An organization's own business, which reaches none of its databases. */
-const STAYS_IN_SCOPE = /^outfall\.(token|access|webhook)\./;
 /** Keeps a statement well under the 65,535 parameters that Postgres takes. */
 const FILTERS_PER_QUERY = 500;
 
-/**
- * The events in a range of the log, for each interest that has some. One query applies everyone's filters, and
- * the history of each scope that may have news is read once.
- */
-export async function readRound<I extends Interest>(
-  db: Db,
-  read: ReadHistory,
-  interests: readonly I[],
-  after: number,
-  through: number,
-): Promise<[I, Event[]][]> {
-  const passing = await applyFilters(db, interests, after, through);
-  const histories = new Map<string | undefined, Promise<History>>();
-
-  async function eventsFor(interest: I): Promise<[I, Event[]]> {
-    const { scope, filters } = interest;
-    const wanted = (passing.get(JSON.stringify(filters)) ?? []).filter(
-      (row) => row.position > interest.after && mayConcern(row, scope),
-    );
-    if (wanted.length === 0) return [interest, []];
-
-    const id = scope.databaseId ?? scope.organizationId;
-    const history = histories.get(id) ?? read(scope, { after, before: through + 1, limit: through - after });
-    histories.set(id, history);
-    const positions = new Set(wanted.map(({ position }) => position));
-    return [interest, (await history).events.filter(({ position }) => positions.has(position))];
-  }
-
-  return (await Promise.all(interests.map(eventsFor))).filter(([, events]) => events.length > 0);
-}
-
 interface Row {
   readonly position: number;
-  readonly type: string;
   readonly organization_id: string | null;
   readonly scope_id: string | null;
 }
 
-/** It only spares reads. The history decides what a scope sees. */
-function mayConcern(
-  { type, organization_id, scope_id }: Row,
-  { organizationId, databaseId }: ScopeIds,
-): boolean {
-  if (organizationId === undefined) return true;
-  if (databaseId === undefined) return organization_id === organizationId;
-  return scope_id === databaseId || (scope_id === organizationId && !STAYS_IN_SCOPE.test(type));
+/**
+ * The events in a range of the log, for each interest that has some. However many interests there are, one query
+ * applies their filters, one finds the databases that an organization's changes reached, and one reads the events.
+ */
+export async function readRound<I extends Interest>(
+  db: Db,
+  interests: readonly I[],
+  after: number,
+  through: number,
+): Promise<Map<I, Event[]>> {
+  const passing = await applyFilters(db, interests, after, through);
+  const own: { interest: I; position: number }[] = [];
+  const inherited = [];
+  for (const interest of interests) {
+    const { organizationId, databaseId } = interest.scope;
+    for (const { position, organization_id, scope_id } of passing.get(JSON.stringify(interest.filters)) ??
+      []) {
+      if (position <= interest.after || (organizationId && organization_id !== organizationId)) continue;
+      if (databaseId === undefined || scope_id === databaseId) own.push({ interest, position });
+      else if (scope_id === organizationId)
+        inherited.push({ interest, position, organizationId, databaseId });
+    }
+  }
+
+  const due = [...own, ...(await keepReached(db, inherited))].sort((a, b) => a.position - b.position);
+  const pages = new Map<I, Event[]>();
+  if (due.length === 0) return pages;
+  const positions = [...new Set(due.map(({ position }) => position))];
+  const events = await readEvents(db.selectFrom('events').where('position', 'in', positions));
+  const byPosition = new Map(events.map((event) => [event.position, event]));
+  for (const { interest, position } of due) {
+    const event = byPosition.get(position);
+    if (event) pages.get(interest)?.push(event) ?? pages.set(interest, [event]);
+  }
+  return pages;
 }
 
 /** The events that pass, by the filters' JSON. */
@@ -83,7 +69,7 @@ async function applyFilters(
     const some = distinct.splice(0, FILTERS_PER_QUERY);
     const rows = await db
       .selectFrom('events')
-      .select(['position', 'type', 'organization_id', 'scope_id'])
+      .select(['position', 'organization_id', 'scope_id'])
       .select(sql<boolean[]>`array[${sql.join(some.map(([, filters]) => matching(filters)))}]`.as('passes'))
       .where('position', '>', after)
       .where('position', '<=', through)
