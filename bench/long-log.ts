@@ -1,85 +1,95 @@
-import { randomInt } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Rebuild, Status } from '@outfall/contract';
+import { Secret } from '@outfall/domain';
+import { readEvents, readHead } from '@outfall/event-store';
+import type { Db, Schema } from '@outfall/migrations';
+import { connectServer } from '@outfall/postgres';
+import { pino } from 'pino';
 import type { Bench } from './bench.ts';
 import { targetsOf } from './contenders/contender.ts';
 import { type Outfall, startOutfall } from './contenders/outfall.ts';
-import { query } from './contenders/query.ts';
+import { emmettRebuild } from './long-log/emmett-rebuild.ts';
+import { fillLog } from './long-log/fill.ts';
+import { DATABASES, ORG, timePages } from './long-log/pages.ts';
+import { exportAll, plainRead, rebuild, verify } from './long-log/replays.ts';
 import { usageOf } from './process-usage.ts';
-import { figure, printTable, quantile, repeat, spread, timedMs } from './report.ts';
-import { writeLoad } from './write-load.ts';
+import { figure, printTable, repeat, spread, timedMs } from './report.ts';
 
-const TARGETS = targetsOf(1, 1000);
-const ORG = '/v1/orgs/org0';
-const FILTERS = [
-  '',
-  'key=OPENAI_API_KEY',
-  'key=RARE',
-  'backend=GRAFANA',
-  'actor=nobody',
-  'type=restart.failed',
-  'until=1d',
-];
+/** Emmett gets only the log's last events, or it would take minutes. */
+const EMMETT_EVENTS = 24_000;
 
-/** Reads and replays of one organization whose 1,000 databases have been saved to again and again. */
+type Column = Map<string, string>;
+
+/**
+ * One organization with 1,000 databases, as its log grows from a fifth of `events` to twice that. Half of the
+ * events are its own stream's. Pages are timed at the ends, and replays in all but the last.
+ */
 export async function longLog(bench: Bench): Promise<void> {
   const databaseUrl = await bench.database();
-  const writer = await startOutfall({ databaseUrl });
-  await writer.create(TARGETS);
-  const headOf = async (outfall: Outfall): Promise<number> =>
-    (await outfall.call<Status>('GET', '/v1/status')).head;
-  while ((await headOf(writer)) < bench.events)
-    await writeLoad(writer, { clients: 64, seconds: 5, targets: TARGETS });
-  await writer.quiet?.();
-  await writer.stop();
-  await query(databaseUrl, 'vacuum analyze');
+  const { db, close } = connectServer<Schema>(new Secret(databaseUrl), pino(), { queryTimeoutMs: 0 });
+  const env = await createOrganization(databaseUrl);
+  const settled = (await readHead(db)).position;
 
-  const outfall = await startOutfall({ env: writer.env });
-  const firstWriteMs = await timedMs(() =>
-    outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set: { FIRST: '1' } }),
-  );
-  await outfall.quiet?.();
-  const head = await headOf(outfall);
-  const rate = async (work: () => Promise<unknown>): Promise<string> =>
-    spread(await repeat(Math.min(bench.rounds, 3), async () => (head * 1000) / (await timedMs(work))));
-  const p99 = async (times: number, path: () => string): Promise<string> =>
-    figure(quantile(await repeat(times, () => timedMs(() => outfall.call('GET', path()))), 0.99));
-  const anyDatabase = (): string => `${ORG}/dbs/db${randomInt(TARGETS.length)}`;
-
-  const rows = [
-    ['First write after a start, ms', figure(firstWriteMs)],
-    ['Rebuild, events/s', await rate(() => rebuild(outfall))],
-    ['Verify, events/s', await rate(() => outfall.call('GET', '/v1/audit/verify'))],
-    ['Export, events/s', await rate(() => exportAll(outfall))],
-    ["The server's peak memory through those, MB", figure(usageOf(outfall.process.pid).peakMb)],
-    [
-      'Backends as of a position, p99 ms',
-      await p99(200, () => `${anyDatabase()}/backends?at=${randomInt(2 * TARGETS.length * 5, head)}`),
-    ],
-  ];
-  for (const filter of FILTERS) {
-    const [database, organization] = [
-      await p99(100, () => `${anyDatabase()}/events?${filter}`),
-      await p99(5, () => `${ORG}/events?${filter}`),
-    ];
-    rows.push([
-      `History page${filter && ` with \`${filter}\``}, p99 ms`,
-      `database ${database}, organization ${organization}`,
-    ]);
+  const columns = new Map<string, Column>();
+  for (const share of [0.2, 1, 2]) {
+    await fillLog(db, share * bench.events);
+    const { position: head } = await readHead(db);
+    const outfall = await startOutfall({ env });
+    const column: Column = new Map([['First write after a start, ms', figure(await firstWriteMs(outfall))]]);
+    await outfall.quiet?.();
+    const replays = share === 2 ? [] : await timeReplays(bench, outfall, db, databaseUrl);
+    const pages = share === 1 ? [] : await timePages(outfall, settled, head);
+    columns.set(`${figure(head)} events`, new Map([...column, ...replays, ...pages]));
+    await outfall.stop();
   }
+  await close();
+
+  const [first = new Map()] = columns.values();
+  const rows = [...first.keys()].map((name) => [
+    name,
+    ...[...columns.values()].map((column) => column.get(name) ?? ''),
+  ]);
+  printTable('A long log', ['Work', ...columns.keys()], rows);
+}
+
+async function createOrganization(databaseUrl: string): Promise<Outfall['env']> {
+  const outfall = await startOutfall({ databaseUrl });
+  await outfall.create(targetsOf(1, DATABASES));
+  const set = { OTEL_EXPORTER_OTLP_ENDPOINT__GRAFANA: 'http://127.0.0.1:1' };
+  await outfall.call('PATCH', `${ORG}/secrets`, { set });
+  await outfall.quiet?.();
   await outfall.stop();
-  printTable(`A log of ${figure(head)} events`, ['Work', 'Result'], rows);
+  return outfall.env;
 }
 
-async function rebuild(outfall: Outfall): Promise<void> {
-  let latest = await outfall.call<Rebuild>('POST', '/v1/replay/rebuild');
-  for (; latest.state === 'running'; await sleep(100))
-    latest = await outfall.call('GET', '/v1/replay/rebuild');
-  if (latest.error) throw new Error(latest.error);
+async function firstWriteMs(outfall: Outfall): Promise<number> {
+  // This process's own first request is slow too, and a load balancer would have asked the same.
+  await fetch(`${outfall.url}/readyz`);
+  return timedMs(() => outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set: { FIRST: `${Date.now()}` } }));
 }
 
-async function exportAll({ url, headers }: Outfall): Promise<void> {
-  const response = await fetch(`${url}/v1/audit/export`, { headers });
-  if (!response.ok) throw new Error(await response.text());
-  await response.body?.pipeTo(new WritableStream());
+async function timeReplays(bench: Bench, outfall: Outfall, db: Db, databaseUrl: string): Promise<Column> {
+  const { position: head } = await readHead(db);
+  const rate = (work: () => Promise<unknown>) => async (): Promise<number> =>
+    (1000 * head) / (await timedMs(work));
+  const last = await readEvents(
+    db
+      .selectFrom('events')
+      .where('position', '>', head - EMMETT_EVENTS)
+      .orderBy('position'),
+  );
+  const replays = {
+    Rebuild: rate(() => rebuild(outfall)),
+    "Emmett's rebuild": await emmettRebuild(await bench.database(), last),
+    Verify: rate(() => verify(outfall)),
+    Export: rate(() => exportAll(outfall)),
+    'A plain read': rate(() => plainRead(databaseUrl, head)),
+  };
+
+  const column: Column = new Map();
+  for (const [name, replay] of Object.entries(replays)) {
+    column.set(`${name}, events/s`, spread(await repeat(Math.min(bench.rounds, 3), replay)));
+  }
+  return column.set(
+    "The server's peak memory through those, MB",
+    figure(usageOf(outfall.process.pid).peakMb),
+  );
 }
