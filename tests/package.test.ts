@@ -1,9 +1,7 @@
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { cp, readdir, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises';
+import { readdir, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { findCollector } from '@outfall/collector-binary';
 import { send, span } from '@outfall/testkit/otlp-requests';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
@@ -13,6 +11,7 @@ import { scratchFolder } from '@outfall/testkit/server-process';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../scripts/bundle.ts';
 import { needingNewerNode } from './fixtures/engines.ts';
+import { copyOfTree, lendModules, run } from './fixtures/fresh-clone.ts';
 import { eventually } from './fixtures/outfall.ts';
 
 const DATABASE = 'pxt://acme:orders';
@@ -51,45 +50,6 @@ export async function databases(url: string, token: string): Promise<string[]> {
   }
   return names;
 }`;
-
-/** Without what `npm test` leaves in the environment, which would point a nested npm at this checkout. */
-const ENV = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(npm_(?!config_(registry|cache)$)|NODE_ENV$|GIT_|OUTFALL_)/.test(name),
-  ),
-);
-
-async function run(cwd, [program, ...args], env = {}) {
-  const options = {
-    cwd,
-    env: { ...ENV, npm_config_prefer_offline: 'true', SCARF_ANALYTICS: 'false', ...env },
-  };
-  const { stdout } = await promisify(execFile)(program, args, options).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
-  return stdout;
-}
-
-/** A repository of the working tree's files, committed or not, with nothing installed or built. */
-async function copyOfTree() {
-  const copy = await scratchFolder('source');
-  const listed = await run(ROOT, ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  const files = listed.split('\0').filter((file) => file && existsSync(join(ROOT, file)));
-  await Promise.all(files.map((file) => cp(join(ROOT, file), join(copy, file))));
-  await run(copy, ['git', 'init']);
-  await run(copy, ['git', 'add', '.']);
-  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-  await run(copy, ['git', ...author, 'commit', '--no-gpg-sign', '--no-verify', '--message=Copy']);
-  return copy;
-}
-
-/** The git URL installs every development dependency anew, which is too slow to do twice. Workspaces stay the copy's. */
-async function lendModules(copy) {
-  const [from, to] = [ROOT, copy].map((folder) => join(folder, 'node_modules'));
-  await cp(join(from, '@outfall'), join(to, '@outfall'), { recursive: true, verbatimSymlinks: true });
-  for (const name of await readdir(from))
-    if (name !== '@outfall') await symlink(join(from, name), join(to, name));
-}
 
 async function install(spec) {
   const folder = await scratchFolder('installed');

@@ -162,7 +162,7 @@ test(
 );
 
 test.skipIf(!available('postgres'))(
-  'a promoted Postgres gets a new epoch from the running server, and a restarted one does not',
+  'a running server ignores a crash of Postgres, begins an epoch after a promotion, and refuses a copy',
   async () => {
     const server = await startPostgres({ fsync: false });
     onTestFinished(() => server.stop());
@@ -171,6 +171,8 @@ test.skipIf(!available('postgres'))(
     const url = Object.assign(new URL('/outfall', server.url), { username: 'outfall', password: 'outfall' });
     const outfall = await start({ stack: 'embedded', env: { OUTFALL_DATABASE_URL: url.href } });
     const db = `${await outfall.organization('orders')}:orders`;
+    const cutConnections = () =>
+      execute(server.url, "select pg_terminate_backend(pid) from pg_stat_activity where usename = 'outfall'");
 
     await server.crash();
     await server.start();
@@ -182,10 +184,7 @@ test.skipIf(!available('postgres'))(
     await server.start();
     await execute(server.url, 'select pg_promote()');
     // A promotion leaves the connections open, where a failover would not.
-    await execute(
-      server.url,
-      "select pg_terminate_backend(pid) from pg_stat_activity where usename = 'outfall'",
-    );
+    await cutConnections();
     await eventually(async () => expect((await outfall.settled()).epoch).toBeGreaterThan(1));
 
     await saveEach(outfall, db, 'after');
@@ -193,6 +192,13 @@ test.skipIf(!available('postgres'))(
     const { items } = await outfall.get('pxt://', '/events?type=log.recovered');
     expect(items).toMatchObject([{ data: { automatic: true } }]);
     expect((await outfall.settled()).notices).toMatchObject([{ service: 'recovery' }]);
+
+    await execute(server.url, 'alter database outfall allow_connections false');
+    await cutConnections();
+    await execute(server.url, 'alter database outfall rename to original');
+    await execute(server.url, 'create database outfall template original owner outfall');
+    await eventually(() => expect(outfall.logs()).toContain('restored, copied or moved'));
+    await expect(outfall.save(db, { KEY: 'refused' })).rejects.toThrow('503');
     expect((await recovered(outfall)).workloads.ahead).toEqual([]);
     expect((await outfall.settled()).notices).toEqual([]);
   },

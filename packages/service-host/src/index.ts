@@ -1,5 +1,5 @@
 export * from './database.ts';
-export { SettingError } from './environment.ts';
+export { Environment, SettingError } from './environment.ts';
 export * from './generated-secrets.ts';
 export * from './host.ts';
 export * from './logger.ts';

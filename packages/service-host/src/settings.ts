@@ -36,7 +36,10 @@ export interface Settings {
 
 /** Throws a `SettingError` that names the first bad setting and the cause. */
 export function readSettings(variables: NodeJS.ProcessEnv): Settings {
-  const env = new Environment(variables);
+  return settingsFrom(new Environment(variables));
+}
+
+export function settingsFrom(env: Environment): Settings {
   const { text, oneOf, wholeNumber } = format;
   const dataDir = resolve(env.read('OUTFALL_DATA_DIR', text.default(defaultDataDir())));
   const runtime = env.read('OUTFALL_RUNTIME', oneOf(['process', 'files', 'kubernetes']).default('process'));

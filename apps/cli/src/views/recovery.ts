@@ -37,7 +37,7 @@ function lossLines(lost: readonly ChangeEvent[], revocations: readonly ChangeEve
   const [revoked, isUndone] = [new Set(revocations), ({ type }: ChangeEvent) => TAKING_AWAY.test(type)];
   const others = lost.filter((event) => !revoked.has(event) && !isUndone(event));
   return [
-    `Kafka holds ${count(lost.length, 'command')} that the log has lost. It knows of none that had yet to be published.`,
+    `Kafka holds ${count(lost.length, 'command')} that the log has lost. There may be more that it never got.`,
     ...section('The recovery revokes these tokens again:', revocations.map(sentence)),
     ...section('Do these again yourself:', lost.filter(isUndone).map(sentence)),
     ...section('Also lost:', shortened(others.map(sentence))),
