@@ -1,5 +1,6 @@
 import { type Draft, ownerOf } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
+import { THEN_COMMIT } from '@outfall/postgres';
 import { sql } from 'kysely';
 import { contentDigest } from './chain.ts';
 
@@ -51,9 +52,13 @@ export interface Run {
 
 /**
  * Takes at most one run per stream, and answers with the new head of each stream whose run was accepted. A run's
- * events get consecutive positions. In a transaction, call it last: it holds the log's lock until the commit.
+ * events get consecutive positions. It holds the log's lock until the commit, so a transaction should end with it.
  */
-export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<string, Head>> {
+export async function append(
+  db: Db,
+  runs: readonly Run[],
+  { endsTransaction = false } = {},
+): Promise<ReadonlyMap<string, Head>> {
   const expectations = runs.map(({ stream, expected, answers }) => ({
     stream,
     expected,
@@ -84,8 +89,7 @@ export async function append(db: Db, runs: readonly Run[]): Promise<ReadonlyMap<
     select append_events(
       ${JSON.stringify(expectations)}::json, ${JSON.stringify(drafts)}::json,
       ${gather(runs, 'values')}::json, ${gather(runs, 'answers')}::json, ${gather(runs, 'erasures')}::json
-    ) as heads
-  `.execute(db);
+    ) as heads ${endsTransaction ? THEN_COMMIT : sql``}`.execute(db);
   return new Map(
     rows[0]?.heads.map(({ stream, version, hash, position }) => [stream, { version, hash, position }]),
   );

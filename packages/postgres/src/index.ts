@@ -3,3 +3,4 @@ export { openEmbedded } from './embedded.ts';
 export { isDiskFull, isOutage } from './outage.ts';
 export type { Postgres } from './postgres.ts';
 export { type Admit, connectServer, type ServerLimits } from './server.ts';
+export { THEN_COMMIT } from './transactions.ts';

@@ -8,7 +8,7 @@ import { startTcpProxy } from '@outfall/testkit/tcp-proxy';
 import { Migrator, sql } from 'kysely';
 import pg from 'pg';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { connectServer, isOutage } from './index.ts';
+import { connectServer, isOutage, THEN_COMMIT } from './index.ts';
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 const failure = (work) =>
@@ -191,5 +191,37 @@ describe.skipIf(!available('postgres'))('a Postgres server', () => {
     await server.start();
 
     expect((await sql`select n from kept`.execute(db)).rows).toEqual([{ n: 1 }]);
+  });
+});
+
+describe.skipIf(!available('postgres'))("a transaction's last statement", () => {
+  async function withTable() {
+    const { db } = connect((await createDatabase()).url, { connections: 2 });
+    await sql`create table numbers (n integer primary key)`.execute(db);
+    const insert = (trx, n, ending = sql``) => sql`insert into numbers values (${n}) ${ending}`.execute(trx);
+    const stored = async () => (await sql`table numbers`.execute(db)).rows.map(({ n }) => n);
+    return { db, insert, stored };
+  }
+
+  test('commits without waiting for this process, and nothing may follow it', async () => {
+    const { db, insert, stored } = await withTable();
+
+    await db.transaction().execute(async (trx) => {
+      await insert(trx, 1);
+      await insert(trx, 2, THEN_COMMIT);
+      expect(await stored()).toEqual([1, 2]);
+      await expect(insert(trx, 3)).rejects.toThrow('has had its last statement');
+    });
+    expect(await stored()).toEqual([1, 2]);
+  });
+
+  test('takes the others with it when it fails, and leaves the connection fit for use', async () => {
+    const { db, insert, stored } = await withTable();
+
+    const twice = db.transaction().execute((trx) => insert(trx, 1).then(() => insert(trx, 1, THEN_COMMIT)));
+    await expect(twice).rejects.toThrow('duplicate key');
+    await db.transaction().execute((trx) => insert(trx, 2));
+
+    expect(await stored()).toEqual([2]);
   });
 });

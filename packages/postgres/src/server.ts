@@ -7,9 +7,10 @@ import type { Logger } from 'pino';
 import { Listeners } from './listeners.ts';
 import { ListeningConnection } from './listening-connection.ts';
 import { Notifier } from './notifier.ts';
-import { admitting, overPool, type Send } from './pool.ts';
+import { admitting, overPool } from './pool.ts';
 import type { Postgres } from './postgres.ts';
 import { connectionString } from './server-url.ts';
+import { boundingTransactions } from './transactions.ts';
 
 const CLOSE_GRACE_MS = 2_000;
 const KEEPALIVE_MS = 10_000;
@@ -42,7 +43,7 @@ export function connectServer<Schema>(
 ): Postgres<Schema> {
   const limits = { ...DEFAULT_LIMITS, ...overrides };
   const sockets = new Set<Socket>();
-  const send = limitingIdleTransactions(limits.idleInTransactionMs);
+  const send = boundingTransactions(limits.idleInTransactionMs);
   const config: PoolConfig = {
     connectionString: connectionString(url),
     fallback_application_name: 'outfall',
@@ -62,7 +63,7 @@ export function connectServer<Schema>(
       return socket;
     },
   };
-  const db = overPool<Schema>(config, send);
+  const db = overPool<Schema>({ ...config, pipeline: true }, send);
 
   const self = randomUUID();
   const listeners = new Listeners();
@@ -100,11 +101,4 @@ export function connectServer<Schema>(
       hangUp();
     },
   };
-}
-
-/** Set with each BEGIN, because a transaction pooler refuses it at connection time and loses it later. */
-function limitingIdleTransactions(limitMs: number): Send {
-  const limit = `; set local idle_in_transaction_session_timeout = ${limitMs}`;
-  return (client, statement, parameters) =>
-    client.query(/^(begin$|start transaction )/.test(statement) ? statement + limit : statement, parameters);
 }

@@ -1,4 +1,5 @@
 export * from './as-of.ts';
+export * from './decide-effects.ts';
 export * from './destinations.ts';
 export * from './history.ts';
 export * from './history-filters.ts';
@@ -7,7 +8,6 @@ export * from './key-versions.ts';
 export * from './layers.ts';
 export * from './observations.ts';
 export * from './rebuild.ts';
-export * from './record-effects.ts';
 export * from './rollouts.ts';
 export * from './secrets-at.ts';
 export * from './webhooks.ts';

@@ -1,16 +1,37 @@
-import { LOG_CHANNEL } from '@outfall/event-store';
+import { type Effect, effectStream, formatUri, groupBy } from '@outfall/domain';
+import { append, LOG_CHANNEL, type Run } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import { type Decision, recordEffects, type Statuses } from '@outfall/projections';
+import { type Decision, decideEffects, type Statuses } from '@outfall/projections';
 import type { Host } from '@outfall/service-host';
 
-/** Records a worker's decisions in one transaction with whatever `prepare` writes, then wakes the log's readers. */
+/**
+ * Commits a worker's effects, the status that they lead to and whatever `prepare` writes together. So the status is
+ * never behind the log, and two workers cannot both act on the same one. Answers with the statuses after it.
+ */
 export async function commitEffects(
   { db, postgres, service }: Host,
   prepare: (trx: Db) => readonly Decision[] | Promise<readonly Decision[]>,
 ): Promise<Statuses> {
-  const statuses = await db
-    .transaction()
-    .execute(async (trx) => recordEffects(trx, service, await prepare(trx)));
-  if (statuses.size > 0) postgres.notify(LOG_CHANNEL);
+  const { effects, statuses } = await db.transaction().execute(async (trx) => {
+    const decided = await decideEffects(trx, await prepare(trx));
+    const runs = runsOf(decided.effects, `outfall:${service}`);
+    if (runs.length > 0) await append(trx, runs, { endsTransaction: true });
+    return decided;
+  });
+  if (effects.length > 0) postgres.notify(LOG_CHANNEL);
   return statuses;
+}
+
+function runsOf(effects: readonly Effect[], actor: string): Run[] {
+  const drafts = effects.map((effect) => {
+    const { workload } = effect.data;
+    const stream = effectStream(workload.databaseId);
+    return { stream, subject: formatUri(workload), actor, effectKey: keyOf(effect), ...effect };
+  });
+  return [...groupBy(drafts, ({ stream }) => stream)].map(([stream, drafts]) => ({ stream, drafts }));
+}
+
+/** The log holds at most one effect of the same workload, type, cause and attempt. */
+function keyOf({ type, data }: Effect): string {
+  return `${data.workload.id} ${type} ${data.asOf} ${'attempt' in data ? data.attempt : 0}`;
 }

@@ -1,11 +1,12 @@
 import { commandStream, effectStream } from '@outfall/domain';
 import { Aggregates, append, readLog } from '@outfall/event-store';
-import { lockAdmission, readLayers, readQueue, readStatuses, recordEffects } from '@outfall/projections';
+import { decideEffects, lockAdmission, readLayers, readQueue, readStatuses } from '@outfall/projections';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { advanceCheckpoints, readCheckpoints } from './checkpoints.ts';
+import { commitEffects } from './commit-effects.ts';
 import { claimTasks, markTasks, settleTasks, takePayloads } from './tasks.ts';
 
 const FLEET = 10_000;
@@ -19,22 +20,19 @@ const workloads = Array.from({ length: FLEET }, (_, n) => ({
   databaseId: `d${n}`,
   database: `db${n}`,
 }));
-const publish = (trx, some, asOf) =>
-  recordEffects(
-    trx,
-    'test',
-    some.map((workload) => ({
-      workload,
-      decide: () => [
-        { type: 'outfall.config.published.v1', data: { workload, asOf, causes: [asOf], rollout: 1 } },
-      ],
-    })),
-  );
+const publications = (some, asOf) =>
+  some.map((workload) => ({
+    workload,
+    decide: () => [
+      { type: 'outfall.config.published.v1', data: { workload, asOf, causes: [asOf], rollout: 1 } },
+    ],
+  }));
 
 async function fill(db) {
+  const publish = (some) => commitEffects({ db, postgres: { notify() {} } }, () => publications(some, 1));
   // Plans that are cached while the tables are empty must hold once they are full.
-  for (const workload of workloads.slice(0, 10)) await publish(db, [workload], 1);
-  await publish(db, workloads.slice(10), 1);
+  for (const workload of workloads.slice(0, 10)) await publish([workload]);
+  await publish(workloads.slice(10));
   await markTasks(
     db,
     'test',
@@ -128,7 +126,7 @@ const HOT_PATHS = {
         some.map(({ id }) => id),
       ),
   ],
-  'recording effects': [3, (trx, some) => publish(trx, some, ++asOf)],
+  'deciding effects': [2, (trx, some) => decideEffects(trx, publications(some, ++asOf))],
   'reading the restart queue': [2, (trx) => lockAdmission(trx).then(() => readQueue(trx, CAPS))],
 };
 
