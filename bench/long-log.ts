@@ -24,13 +24,14 @@ type Column = Map<string, string>;
  */
 export async function longLog(bench: Bench): Promise<void> {
   const databaseUrl = await bench.database();
-  const { db, close } = connectServer<Schema>(new Secret(databaseUrl), pino(), { queryTimeoutMs: 0 });
+  const postgres = connectServer<Schema>(new Secret(databaseUrl), pino(), { queryTimeoutMs: 0 });
+  const { db, close } = postgres;
   const env = await createOrganization(databaseUrl);
   const settled = (await readHead(db)).position;
 
   const columns = new Map<string, Column>();
   for (const share of [0.2, 1, 2]) {
-    await fillLog(db, share * bench.events);
+    await fillLog(postgres, share * bench.events);
     const { position: head } = await readHead(db);
     const outfall = await startOutfall({ env });
     const column: Column = new Map([['First write after a start, ms', figure(await firstWriteMs(outfall))]]);

@@ -10,7 +10,9 @@ import {
 } from '@outfall/domain';
 import { Aggregates, append, readEvents, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import { indexKeys, pageStatuses, recordEffects } from '@outfall/projections';
+import { indexKeys, pageStatuses } from '@outfall/projections';
+import type { Host } from '@outfall/service-host';
+import { commitEffects } from '@outfall/subscription';
 import { sql } from 'kysely';
 
 export const KEY = 'OPENAI_API_KEY';
@@ -26,7 +28,9 @@ type Resolved = Effect<'outfall.backends.resolved.v1'>['data'];
  * four saves, and then the four effects of a restart. They go through the real append and the real folds, but no
  * value is stored and no pod is touched: a round's last save unsets the key, so its revision is the one that runs.
  */
-export async function fillLog(db: Db, events: number): Promise<void> {
+export async function fillLog(postgres: Host['postgres'], events: number): Promise<void> {
+  const { db } = postgres;
+  const worker = { db, postgres, service: 'restart-worker' } as Host;
   const workloads = (await pageStatuses(db, '', events)).map(({ workload }) => workload);
   const { organizationId } = workloads[0] as WorkloadRef;
   const stream = commandStream(organizationId);
@@ -44,7 +48,7 @@ export async function fillLog(db: Db, events: number): Promise<void> {
       return { workload, decide };
     });
     await Promise.all([
-      db.transaction().execute((trx) => recordEffects(trx, 'restart-worker', decisions)),
+      commitEffects(worker, () => decisions),
       indexKeys(db, organizationId),
       aggregates.load(db, stream, version - TAIL_EVENTS).then((state) => aggregates.keep(db, stream, state)),
     ]);
