@@ -54,5 +54,5 @@ export const SPOKEN_DEFAULTS: Readonly<Record<string, string>> = {
   OUTFALL_COLLECTOR: 'The cache, then `PATH`',
   OUTFALL_KAFKA_BROKERS: 'None: services follow the log',
   OUTFALL_KAFKA_REPLICATION: 'Up to 3',
-  OUTFALL_KAFKA_TLS: 'On if a certificate is given',
+  OUTFALL_KAFKA_TLS: 'On if a certificate or a password is given',
 };

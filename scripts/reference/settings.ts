@@ -48,7 +48,7 @@ export function settingsPage(): string {
     ]);
   return page(
     'Settings',
-    'A bad setting stops the start, with its name and the cause. An empty one counts as not set. Those marked † can be read from a file instead: add `_FILE` to the name. [The CLI](../cli.md#finding-the-server) has its own few.',
+    'A bad or misspelt setting stops the start, with its name and the cause. An empty one counts as not set. Those marked † can be read from a file instead: add `_FILE` to the name. [The CLI](../cli.md#finding-the-server) has its own few.',
     table(['Variable', 'Default', 'Values', 'Meaning'], rows),
   );
 }

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Secret } from '@outfall/domain';
+import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
+
+const MAX_TYPOS = 2;
 
 export class SettingError extends Error {
   override readonly name = 'SettingError';
@@ -9,6 +12,7 @@ export class SettingError extends Error {
 /** Reads `OUTFALL_*` variables. An empty one counts as not set, and no error quotes a value. */
 export class Environment {
   readonly #variables: NodeJS.ProcessEnv;
+  readonly #known = new Set<string>();
 
   constructor(variables: NodeJS.ProcessEnv) {
     this.#variables = variables;
@@ -27,7 +31,18 @@ export class Environment {
     return text === undefined ? undefined : new Secret(this.#parse(name, text, schema));
   }
 
+  /** After the last read. A misspelt setting would leave its default in force, such as the embedded database. */
+  refuseNearMisses(): void {
+    for (const [name, text] of Object.entries(this.#variables)) {
+      if (!text || !/^OUTFALL_/i.test(name) || this.#known.has(name)) continue;
+      const meant = closest(name.toUpperCase(), [...this.#known]);
+      if (distance(name.toUpperCase(), meant) <= MAX_TYPOS)
+        throw new SettingError(`${name} is not a setting. Did you mean ${meant}?`);
+    }
+  }
+
   #text(name: string): string | undefined {
+    this.#known.add(name);
     return this.#variables[name]?.trim() || undefined;
   }
 

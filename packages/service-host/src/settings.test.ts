@@ -35,7 +35,30 @@ test('values are read as people type them', () => {
   });
 });
 
+test('a Kafka password travels over TLS unless that is switched off', () => {
+  const sasl = {
+    ...KAFKA,
+    OUTFALL_KAFKA_SASL_MECHANISM: 'plain',
+    OUTFALL_KAFKA_SASL_USERNAME: 'user',
+    OUTFALL_KAFKA_SASL_PASSWORD: 'hunter2',
+  };
+  const hasTls = (env) => readSettings(env).kafka.tls !== undefined;
+
+  expect([sasl, { ...sasl, OUTFALL_KAFKA_TLS: 'false' }, KAFKA].map(hasTls)).toEqual([true, false, false]);
+});
+
+test("the CLI's variables and those that Kubernetes adds for a Service are left alone", () => {
+  const others = ['URL', 'TOKEN', 'DB_URI', 'API_PORT', 'SERVICE_HOST', 'PORT_4680_TCP', 'KAFKA_PREFIX'];
+
+  expect(readSettings(Object.fromEntries(others.map((name) => [`OUTFALL_${name}`, 'x'])))).toEqual(
+    readSettings({}),
+  );
+});
+
 test.each([
+  ['OUTFALL_DATABASE_URI', 'postgres://db/outfall', 'Did you mean OUTFALL_DATABASE_URL?'],
+  ['OUTFALL_DATADIR', '/data', 'Did you mean OUTFALL_DATA_DIR?'],
+  ['outfall_master_key', 'hunter2', 'Did you mean OUTFALL_MASTER_KEY?'],
   ['OUTFALL_PORT', '65536', '0 to 65535'],
   ['OUTFALL_PORT', 'tcp://10.0.0.1:4680', 'whole number'],
   ['OUTFALL_DEBOUNCE_MS', '2s', 'whole number'],

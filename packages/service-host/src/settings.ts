@@ -44,7 +44,7 @@ export function settingsFrom(env: Environment): Settings {
   const dataDir = resolve(env.read('OUTFALL_DATA_DIR', text.default(defaultDataDir())));
   const runtime = env.read('OUTFALL_RUNTIME', oneOf(['process', 'files', 'kubernetes']).default('process'));
   const image = text.regex(/^[a-z0-9][\w.:/@-]*$/i, `must name an image, such as ${COLLECTOR_IMAGE}`);
-  return {
+  const settings: Settings = {
     host: env.read('OUTFALL_HOST', text.default('127.0.0.1')),
     port: env.read('OUTFALL_PORT', wholeNumber(0, 65_535).default(4680)),
     logLevel: env.read('OUTFALL_LOG_LEVEL', oneOf(['debug', 'info', 'warn', 'error']).default('info')),
@@ -70,6 +70,8 @@ export function settingsFrom(env: Environment): Settings {
     egressAllow: env.read('OUTFALL_EGRESS_ALLOW', format.allowList),
     requestsPerSecond: env.read('OUTFALL_RATE_LIMIT', wholeNumber(1, 1_000_000).default(200)),
   };
+  env.refuseNearMisses();
+  return settings;
 }
 
 /** Never `~/.kube/config` unasked: its current context may be any cluster. */
@@ -102,24 +104,25 @@ function readKafka(env: Environment): BusSettings | undefined {
     /^[\w.-]{1,100}$/,
     'must be letters, digits, dots, hyphens and underscores',
   );
+  const sasl = readKafkaSasl(env);
   return {
     brokers,
     prefix: env.read('OUTFALL_KAFKA_PREFIX', prefix.default('outfall')),
     partitions: env.read('OUTFALL_KAFKA_PARTITIONS', format.wholeNumber(1, 1000).default(6)),
     replicationFactor: env.read('OUTFALL_KAFKA_REPLICATION', format.wholeNumber(1, 9).optional()),
-    tls: readKafkaTls(env),
-    sasl: readKafkaSasl(env),
+    tls: readKafkaTls(env, sasl !== undefined),
+    sasl,
   };
 }
 
-function readKafkaTls(env: Environment): BusSettings['tls'] {
+function readKafkaTls(env: Environment, hasPassword: boolean): BusSettings['tls'] {
   const ca = env.secret('OUTFALL_KAFKA_TLS_CA', format.pem)?.reveal();
   const cert = env.secret('OUTFALL_KAFKA_TLS_CERT', format.pem)?.reveal();
   const key = env.secret('OUTFALL_KAFKA_TLS_KEY', format.pem);
   if (Boolean(cert) !== Boolean(key)) {
     throw new SettingError('OUTFALL_KAFKA_TLS_CERT and OUTFALL_KAFKA_TLS_KEY go together. Set both.');
   }
-  return env.read('OUTFALL_KAFKA_TLS', format.flag.default(Boolean(ca ?? cert)))
+  return env.read('OUTFALL_KAFKA_TLS', format.flag.default(hasPassword || Boolean(ca ?? cert)))
     ? { ca, cert, key }
     : undefined;
 }
