@@ -2,8 +2,9 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { STORED_TIME_KEY } from '@outfall/collector-config';
 import { namesIn, tolerating } from '@outfall/disk';
+import type { z } from 'zod';
 import type { TelemetryQuery } from '../builtin-backend.ts';
-import type { LogRecord, Span } from '../records.ts';
+import { type LogRecord, logRecordSchema, type Span, spanSchema } from '../records.ts';
 import { nanosecondsOf, Selection } from '../selection.ts';
 import { linesFromEnd } from './lines-from-end.ts';
 import { logRecordsIn, type OtlpBatch, spansIn } from './otlp-json.ts';
@@ -23,11 +24,22 @@ interface Store<T> {
   readonly stem: string;
   /** Every batch starts with this. No text within one can, since its quotes are escaped. */
   readonly opening: string;
+  readonly schema: z.ZodType<T>;
   recordsIn(batch: OtlpBatch, storedUnixNano: string): T[];
 }
 
-export const SPANS: Store<Span> = { stem: 'spans', opening: '{"resourceSpans":', recordsIn: spansIn };
-export const LOGS: Store<LogRecord> = { stem: 'logs', opening: '{"resourceLogs":', recordsIn: logRecordsIn };
+export const SPANS: Store<Span> = {
+  stem: 'spans',
+  opening: '{"resourceSpans":',
+  schema: spanSchema,
+  recordsIn: spansIn,
+};
+export const LOGS: Store<LogRecord> = {
+  stem: 'logs',
+  opening: '{"resourceLogs":',
+  schema: logRecordSchema,
+  recordsIn: logRecordsIn,
+};
 
 export async function readNewest<T extends Span | LogRecord>(
   directory: string,
@@ -41,7 +53,7 @@ export async function readNewest<T extends Span | LogRecord>(
     const storedUnixNano = nanosecondsOf(stampMs ?? fileMs);
     fruitlessBytes += line.length;
     if (query.trace === undefined || line.includes(query.trace)) {
-      for (const record of store.recordsIn(batchIn(line, store.opening), String(storedUnixNano)).reverse()) {
+      for (const record of recordsOn(line, store, String(storedUnixNano)).reverse()) {
         if (selection.offer(record)) fruitlessBytes = 0;
       }
     }
@@ -59,13 +71,15 @@ function stampOn(line: Buffer): number | undefined {
   return Number(line.toString('latin1', at + STAMP.length, at + STAMP.length + STAMP_DIGITS)) || undefined;
 }
 
-/** Skips what precedes the batch on its line: a write that a crash tore, or the blank that expiry left. */
-function batchIn(line: Buffer, opening: string): OtlpBatch {
+/** Skips what precedes the batch on its line: a write that a crash tore, or the blank that expiry left. A damaged batch has no records. */
+function recordsOn<T>(line: Buffer, { opening, schema, recordsIn }: Store<T>, storedUnixNano: string): T[] {
   const start = line.lastIndexOf(opening);
+  if (start < 0) return [];
   try {
-    return start < 0 ? {} : (JSON.parse(line.toString('utf8', start)) as OtlpBatch);
+    const records = recordsIn(JSON.parse(line.toString('utf8', start)), storedUnixNano);
+    return records.filter((record) => schema.validate(record));
   } catch {
-    return {};
+    return [];
   }
 }
 
