@@ -1,4 +1,5 @@
 import { Refusal } from '../refusal.ts';
+import { LAST_TIME_MS } from '../time.ts';
 import type { Address } from '../uri.ts';
 import type { Caller } from './caller.ts';
 import { holdsRole, type Role } from './role.ts';
@@ -46,6 +47,8 @@ export function mint(caller: Caller, id: string, request: TokenRequest, now: Dat
   if (role === 'admin' && scope.organization === undefined) {
     throw new Refusal('invalid', 'An admin token needs an organization or a database as its scope.');
   }
+  if (Number(request.expiresAt) > LAST_TIME_MS)
+    throw new Refusal('invalid', 'expiresAt lies beyond the year 9999.');
   const expiresAt = request.expiresAt?.toISOString() ?? caller.expiresAt;
   if (isExpired({ expiresAt }, now)) throw new Refusal('invalid', 'expiresAt lies in the past.');
   if (caller.expiresAt && expiresAt && Date.parse(expiresAt) > Date.parse(caller.expiresAt)) {
