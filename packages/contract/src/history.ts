@@ -4,6 +4,7 @@ import {
   type Event,
   eventSchema,
   parseTime,
+  quoted,
   Refusal,
   readBackendName,
   readKey,
@@ -46,10 +47,7 @@ function typesNamed(list: string): string[] {
       .replace(/^outfall\.|\.\*$/g, '')}.`;
     const types = EVENT_TYPES.filter((type) => `${type}.`.startsWith(name));
     if (types.length > 0) return types;
-    throw new Refusal(
-      'invalid',
-      `No event type is called ${JSON.stringify(typed)}. Try secrets.changed or restart.`,
-    );
+    throw new Refusal('invalid', `No event type is called ${quoted(typed)}. Try secrets.changed or restart.`);
   });
 }
 

@@ -8,6 +8,7 @@ export * from './group-by.ts';
 export * from './name.ts';
 export * from './organization/index.ts';
 export * from './plan.ts';
+export * from './quoted.ts';
 export * from './refusal.ts';
 export * from './rollouts/index.ts';
 export * from './secret.ts';

@@ -1,3 +1,4 @@
+import { quoted } from './quoted.ts';
 import { Refusal } from './refusal.ts';
 
 export const MAX_NAME_LENGTH = 29;
@@ -14,7 +15,7 @@ export function readName(what: Named, text: string): string {
   if (!NAME.test(text)) {
     throw new Refusal(
       'invalid',
-      `${JSON.stringify(text)} is not a valid ${what} name. Use a-z, 0-9 and hyphens, with no hyphen at either end.`,
+      `${quoted(text)} is not a valid ${what} name. Use a-z, 0-9 and hyphens, with no hyphen at either end.`,
     );
   }
   return text.toLowerCase();

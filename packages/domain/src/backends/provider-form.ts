@@ -1,4 +1,5 @@
 // The console runs this file in a browser, so nothing that it imports may need Node.
+import { quoted } from '../quoted.ts';
 import { readBaseEndpoint, splitEndpoint } from './endpoint.ts';
 import { invalid } from './invalid.ts';
 import { keyOf, readBackendName, type SettingName } from './keys.ts';
@@ -61,10 +62,7 @@ function toKeys(form: ProviderForm, credentials: Credentials): ProviderKeys {
 function refuseForeignFields({ label, fields: known }: Provider, fields: Fields): void {
   const foreign = Object.keys(fields).find((id) => fields[id] && !known.some((field) => field.id === id));
   if (foreign === undefined) return;
-  throw invalid(
-    label,
-    `has no field ${JSON.stringify(foreign)}. It takes ${known.map(({ id }) => id).join(', ')}.`,
-  );
+  throw invalid(label, `has no field ${quoted(foreign)}. It takes ${known.map(({ id }) => id).join(', ')}.`);
 }
 
 function endpointOf(provider: Provider, form: ProviderForm, key: string, credentials: Credentials): string {

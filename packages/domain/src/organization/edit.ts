@@ -7,8 +7,9 @@ import {
   readProject,
 } from '../backends/index.ts';
 import type { Entry, Project } from '../entry.ts';
+import { quoted } from '../quoted.ts';
 import { Refusal } from '../refusal.ts';
-import { type Secret, withoutValue } from '../secret.ts';
+import type { Secret } from '../secret.ts';
 import { MAX_KEY_LENGTH, MAX_KEYS, MAX_VALUE_BYTES, tooManyKeys } from './limits.ts';
 
 export interface Assignment extends Omit<Entry, 'version'> {
@@ -69,11 +70,9 @@ export function readKey(text: string): string {
     throw new Refusal('limit_exceeded', `A key has at most ${MAX_KEY_LENGTH} characters.`);
   }
   if (!KEY.test(text)) {
-    // Only its start is quoted: what was taken for a key may be a pasted credential.
-    const start = JSON.stringify(withoutValue(text.length > 16 ? `${text.slice(0, 12)}…` : text));
     throw new Refusal(
       'invalid',
-      `The key ${start} is not valid. Use letters, digits and _, and no digit first.`,
+      `The key ${quoted(text)} is not valid. Use letters, digits and _, and no digit first.`,
     );
   }
   return canonicalKey(text);

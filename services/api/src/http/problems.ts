@@ -48,7 +48,7 @@ export function problemOf(error: Error, request: FastifyRequest, reply: FastifyR
 
 function refusalOf(error: Error, request: FastifyRequest): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  const { statusCode = 500, message } = error as FastifyError;
+  const { statusCode = 500, code, message } = error as FastifyError;
   if (statusCode === 413) {
     const kib = request.routeOptions.bodyLimit / 1024;
     return new Refusal(
@@ -56,6 +56,9 @@ function refusalOf(error: Error, request: FastifyRequest): Refusal | undefined {
       `A request body has at most ${kib < 1024 ? `${kib} KiB` : `${kib / 1024} MiB`}.`,
     );
   }
+  // Its message quotes the URL.
+  if (code === 'FST_ERR_BAD_URL')
+    return new Refusal('malformed', 'The url has a broken escape. Write % as %25.');
   if (statusCode < 500) return new Refusal('malformed', message);
   if (!isOutage(error)) return undefined;
   const cause = isDiskFull(error) ? "The disk of Outfall's database is full" : 'Postgres does not answer';

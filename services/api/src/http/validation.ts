@@ -1,8 +1,6 @@
-import { Refusal, withoutValue } from '@outfall/domain';
+import { quoted, Refusal } from '@outfall/domain';
 import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
-
-const MAX_QUOTED_LENGTH = 60;
 
 /** Requests are parsed by their schemas. Answers are typed by theirs, so they are sent as they are. */
 export function useSchemas(app: FastifyInstance): void {
@@ -25,13 +23,9 @@ export function readPart<Value>(part: 'body' | 'query', schema: z.ZodType<Value>
 
 function describe(part: string, issue: z.core.$ZodIssue): string {
   if (issue.code === 'unrecognized_keys') {
-    return `The ${part} has the unknown field ${quote([...issue.path, issue.keys[0]].join('.'))}.`;
+    return `The ${part} has the unknown field ${quoted(...issue.path, issue.keys[0] ?? '')}.`;
   }
   if (issue.path.length === 0) return `The ${part} must be a JSON object.`;
   const cause = issue.message.replace(/^Invalid (input|option): /, 'is not valid: ');
-  return `${quote(issue.path.join('.'))} ${cause}.`;
-}
-
-function quote(name: string): string {
-  return JSON.stringify(withoutValue(name.slice(0, MAX_QUOTED_LENGTH)));
+  return `${quoted(...issue.path)} ${cause}.`;
 }
