@@ -1,13 +1,27 @@
+import { PXT_OPERATIONS } from '@outfall/api';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { ENDPOINTS, pathAt } from './fixtures/endpoints.ts';
+import {
+  ENDPOINTS,
+  OPEN_PATHS,
+  PXT,
+  PXT_CALLS,
+  pathAt,
+  pxtBody,
+  sendPxt,
+  sessionOf,
+} from './fixtures/endpoints.ts';
 import { eventually, pathOf, useOutfall } from './fixtures/outfall.ts';
 
 const ENDPOINT = 'OTEL_EXPORTER_OTLP_ENDPOINT__TEMPO';
 const HEADERS = 'OTEL_EXPORTER_OTLP_HEADERS__TEMPO';
 
 const outfall = useOutfall({
-  env: { OUTFALL_RATE_LIMIT: '100000', OUTFALL_EGRESS_ALLOW: '127.0.0.1,*.listed.internal' },
+  env: {
+    OUTFALL_LOG_LEVEL: 'debug',
+    OUTFALL_RATE_LIMIT: '100000',
+    OUTFALL_EGRESS_ALLOW: '127.0.0.1,*.listed.internal',
+  },
 });
 
 const denialsIn = async (uri) =>
@@ -60,15 +74,36 @@ describe('every route', () => {
     await outfall.settled();
   });
 
-  test('that the server describes is among those tested here', async () => {
+  test('that the server mounts is tested here, or is known to need no token', async () => {
     const { paths } = await outfall.call('GET', '/openapi.json');
     const described = Object.entries(paths).flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ':$1')}`),
     );
+    const mounted = outfall
+      .logs()
+      .match(/^.*"Mounted a route".*$/gm)
+      .map((line) => JSON.parse(line))
+      .map(({ method, url }) => `${method} ${url}`);
+    const tested = ENDPOINTS.map(({ method, pattern }) => `${method} ${pattern}`).sort();
 
-    expect(described.filter((route) => route.includes(' /v1')).sort()).toEqual(
-      ENDPOINTS.map(({ method, pattern }) => `${method} ${pattern}`).sort(),
+    expect(described.filter((route) => route.includes(' /v1')).sort()).toEqual(tested);
+    expect(mounted.sort()).toEqual(
+      [
+        ...tested,
+        ...OPEN_PATHS.map((path) => `GET ${path}`),
+        'POST /pxt',
+        'POST /console/session',
+        'DELETE /console/session',
+      ].sort(),
     );
+    expect(Object.keys(PXT).sort()).toEqual([...PXT_OPERATIONS.keys()].sort());
+  });
+
+  test('that needs no token names no tenant', async () => {
+    for (const path of OPEN_PATHS) {
+      const response = await fetch(outfall.url + path);
+      expect(await response.text(), path).not.toMatch(/stranger|sibling-web|INHERITED/);
+    }
   });
 
   test("that writes takes at least an admin, and the fleet's the operator", () => {
@@ -87,13 +122,47 @@ describe('every route', () => {
         expect([status, headers.get('www-authenticate')], endpoint.pattern).toEqual([401, 'Bearer']);
       }
     }
+    for (const call of PXT_CALLS) {
+      for (const headers of [
+        {},
+        { 'x-api-key': unknown.slice(7) },
+        await sessionOf(outfall, outfall.token),
+      ]) {
+        expect((await sendPxt(outfall, pxtBody(call, OWN), headers)).status, call.type).toBe(401);
+      }
+    }
   });
 
-  test.each(HOLDERS)(
-    'lets in the %s of %s only where it may go, and records each denied write',
-    async (...holder) => {
-      const [role, scope] = holder;
+  test('refuses half of a session, a session from another site, and one whose token is revoked', async () => {
+    const { id, token } = await outfall.call('POST', '/v1/tokens', {
+      name: 'gone',
+      role: 'operator',
+      scope: 'pxt://',
+    });
+    const [session, revoked] = [await sessionOf(outfall, outfall.token), await sessionOf(outfall, token)];
+    await outfall.call('DELETE', `/v1/tokens/${id}`);
+    const cases = [
+      [{ cookie: session.cookie, authorization: '' }, 401],
+      [{ ...session, cookie: '' }, 401],
+      [{ ...session, 'sec-fetch-site': 'cross-site' }, 403],
+      [revoked, 401],
+    ];
+
+    for (const endpoint of ENDPOINTS) {
+      const answers = await Promise.all(cases.map(([headers]) => knock(endpoint, OWN, { headers })));
+      expect(
+        answers.map(({ status }) => status),
+        endpoint.pattern,
+      ).toEqual(cases.map(([, status]) => status));
+    }
+  });
+
+  test.each(HOLDERS.flatMap((holder) => ['token', 'session'].map((by) => [...holder, by])))(
+    'lets in the %s of %s, by %s, only where it may go, and records each denied write',
+    async (role, scope, by) => {
+      const holder = [role, scope];
       const { id, token } = await outfall.call('POST', '/v1/tokens', { name: 'knocking', role, scope });
+      const options = by === 'token' ? { token } : { headers: await sessionOf(outfall, token) };
       let deniedWrites = 0;
 
       for (const endpoint of ENDPOINTS) {
@@ -103,7 +172,7 @@ describe('every route', () => {
             .reverse(),
         );
         const checks = [...targets].map(async ([path, target]) => {
-          const { status } = await knock(endpoint, target, { token });
+          const { status } = await knock(endpoint, target, options);
           expect(status, `${endpoint.method} ${path}`).toBe(expectedStatus(holder, endpoint, target));
           if (status !== PASSED && endpoint.method !== 'GET') deniedWrites += 1;
         });
@@ -113,6 +182,39 @@ describe('every route', () => {
       expect((await denialsIn(scope)).filter(({ data }) => data.tokenId === id)).toHaveLength(deniedWrites);
     },
   );
+
+  test.each(HOLDERS)('lets the %s of %s do the same through pxt, and no more', async (role, scope) => {
+    // These requests take effect, so each holder gets a home of its own.
+    const [home, stranger] = [
+      await outfall.organization('own', 'own/web', 'sibling', 'sibling/sibling-web'),
+      await outfall.organization('stranger-db', 'stranger-db/stranger-web'),
+    ];
+    const moved = (uri) => uri.replace('pxt://home', home).replace('pxt://stranger', stranger);
+    const { id, token } = await outfall.call('POST', '/v1/tokens', {
+      name: 'pxt',
+      role,
+      scope: moved(scope),
+    });
+    let deniedWrites = 0;
+
+    for (const call of PXT_CALLS) {
+      for (const target of [TARGETS.stranger, TARGETS.sibling, OWN]) {
+        // The client names only the organization for receipts, and the token narrows that.
+        const asked =
+          call.type === 'get_receipts' && target.startsWith('pxt://home:')
+            ? { ...call, place: 'caller' }
+            : call;
+        const expected = expectedStatus([role, scope], asked, target);
+        const { status, text } = await sendPxt(outfall, pxtBody(call, moved(target)), { 'x-api-key': token });
+        expect(status, `${call.type} on ${target}: ${text}`).toBe(expected === PASSED ? 200 : expected);
+        if (status !== 200 && call.role === 'admin') deniedWrites += 1;
+      }
+    }
+
+    expect((await denialsIn(moved(scope))).filter(({ data }) => data.tokenId === id)).toHaveLength(
+      deniedWrites,
+    );
+  });
 
   test('answers alike for a name outside the scope, whether or not it exists', async () => {
     const token = await outfall.mint('admin', 'pxt://home:own');
@@ -130,6 +232,14 @@ describe('every route', () => {
       expect(await answerAt(endpoint, TARGETS.sibling, 'sibling')).toEqual(
         await answerAt(endpoint, TARGETS.missingSibling, 'absent'),
       );
+    }
+    for (const call of PXT_CALLS) {
+      const textAt = async (target, name) =>
+        (await sendPxt(outfall, pxtBody(call, target), { 'x-api-key': token })).text.replaceAll(name, 'NAME');
+      expect(await textAt(TARGETS.stranger, 'stranger')).toBe(
+        await textAt(TARGETS.missingStranger, 'nobody'),
+      );
+      expect(await textAt(TARGETS.sibling, 'sibling')).toBe(await textAt(TARGETS.missingSibling, 'absent'));
     }
   });
 
@@ -151,6 +261,19 @@ describe('every route', () => {
       });
       expect(response.status, endpoint.pattern).toBeLessThan(500);
       seen += await response.text();
+    }
+
+    for (const call of PXT_CALLS.filter(({ role }) => role === 'viewer')) {
+      const body = pxtBody(call, 'pxt://home:reader/web');
+      for (const org of [body.org, null])
+        seen += (await sendPxt(outfall, { ...body, org }, { 'x-api-key': token })).text;
+    }
+    const { head } = await outfall.settled();
+    for (let position = head; position > head - 30; position -= 1) {
+      for (const path of ['events', 'rollouts'])
+        seen += JSON.stringify(
+          (await outfall.request('GET', `/v1/${path}/${position}`, undefined, { token })).body,
+        );
     }
 
     expect(seen).toContain('INHERITED');
@@ -205,9 +328,8 @@ describe('a token', () => {
 
   test('works until it expires', async () => {
     const scope = await outfall.organization();
-    expect(
-      (await create(undefined, { role: 'viewer', scope, expiresAt: '2001-01-01T00:00:00Z' })).status,
-    ).toBe(422);
+    for (const expiresAt of ['2001-01-01T00:00:00Z', '9999-12-31T23:59:59-01:00'])
+      expect((await create(undefined, { role: 'viewer', scope, expiresAt })).status).toBe(422);
     const endsAt = Date.now() + 3000;
     const token = await outfall.mint('viewer', scope, { expiresAt: new Date(endsAt).toISOString() });
 

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { ENDPOINTS, pathAt } from './fixtures/endpoints.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { pathOf, useOutfall } from './fixtures/outfall.ts';
+import { startReceiver } from './fixtures/receiver.ts';
+import { send, tour } from './fixtures/tour.ts';
 
 const KIB = 1024;
 
-const outfall = useOutfall();
+const outfall = useOutfall({ env: { NODE_OPTIONS: '--max-old-space-size=256' } });
 
 const patch = (uri, body, options) => outfall.request('PATCH', `${pathOf(uri)}/secrets`, body, options);
 const keysOf = (count, key, value) =>
@@ -408,49 +410,28 @@ describe('paging', () => {
 test('every route is in the OpenAPI document, and answers as that says', async () => {
   const document = await outfall.call('GET', '/openapi.json');
   const ajv = addFormats(new Ajv2020({ strict: false })).addSchema(document, 'api');
-  const org = await outfall.organization('orders', 'orders/web');
-  const endpoint = 'https://b.example.com';
-  const bodies = {
-    'POST /orgs': { name: 'documented' },
-    'POST /dbs': { name: 'new' },
-    'POST /services': { name: 'new' },
-    'POST /tokens': { name: 't', role: 'viewer', scope: org, expiresAt: '2999-01-01T00:00:00Z' },
-    'PUT /plan': { plan: 'pro' },
-    'PUT /project': { endpoint },
-    'PUT /:backend': { provider: 'otlp', endpoint },
-    'PATCH /secrets': { set: { A: '1' } },
-  };
-  // Writes come first so that there is something to read, and deletions last, from the inside out.
-  const called = ENDPOINTS.filter(({ pattern }) => !/\/stream$/.test(pattern));
-  const inOrder = [
-    ...called.filter(({ method }) => !['GET', 'DELETE'].includes(method)),
-    ...called.filter(({ method }) => method === 'GET'),
-    ...called.filter(({ method }) => method === 'DELETE').sort((a, b) => b.pattern.length - a.pattern.length),
-  ];
+  const sink = await startOtlpSink();
+  onTestFinished(sink.close);
 
   let succeeded = 0;
-  for (const route of inOrder) {
-    const { method, pattern } = route;
+  for await (const request of tour(outfall, {
+    secret: 'v',
+    sinkUrl: sink.url,
+    receiverUrl: (await startReceiver()).url,
+  })) {
+    const { method, pattern } = request.endpoint;
     const template = pattern.replace(/:(\w+)/g, '{$1}');
-    const body = bodies[`${method} ${pattern.slice(pattern.lastIndexOf('/'))}`];
-    // A connection test would send to the endpoint, so it gets a backend that does not exist.
-    const backend = pattern.endsWith('/test') ? 'absent' : 'own';
-    const response = await fetch(outfall.url + pathAt(route, `${org}:orders/web`, { backend, key: 'A' }), {
-      method,
-      headers: { authorization: `Bearer ${outfall.token}` },
-      body: body && JSON.stringify(body),
-    });
-    const text = await response.text();
+    const { text, ...response } = await send(outfall, request);
     const [type] = response.headers.get('content-type').split(';');
 
     const { responses } = document.paths[template][method.toLowerCase()];
-    const { schema } = responses[response.ok ? response.status : 'default'].content[type] ?? {};
+    const { schema } = responses[response.status < 300 ? response.status : 'default'].content[type] ?? {};
     expect(schema, `${method} ${pattern} describes no ${type}`).toBeDefined();
     if (!/[/+]json$/.test(type)) continue;
     const validate = ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"#/', '"api#/')));
     validate(JSON.parse(text));
     expect(validate.errors, `${method} ${pattern}: ${text.slice(0, 300)}`).toBeNull();
-    if (response.ok) succeeded += 1;
+    if (response.status < 300) succeeded += 1;
   }
-  expect(succeeded).toBeGreaterThan(50);
+  expect(succeeded).toBeGreaterThan(80);
 });

@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { controller, objectsIn, REVISION, ROOT, useCluster } from './fixtures/cluster.ts';
+import { leaksIn } from './fixtures/leak-search.ts';
 import { eventually, Outfall, typesOf } from './fixtures/outfall.ts';
 
 const CAP = 12;
@@ -97,6 +98,7 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
         OTEL_EXPORTER_OTLP_ENDPOINT__TEMPO: sink.url,
         OTEL_EXPORTER_OTLP_HEADERS__TEMPO: 'x-key=tempo-credential',
         OTEL_SERVICE_NAME: 'shop',
+        API_KEY: 'application-credential',
         DATA_DIR: '/elsewhere',
       });
       await settled();
@@ -147,12 +149,26 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
         expect(await cluster.secrets('acme')).toHaveLength(2);
       });
 
+      const inCluster = async (...kinds) =>
+        JSON.stringify(
+          await Promise.all(kinds.map((kind) => cluster.admin.list(...kind.split(' '), 'acme'))),
+        );
+      const credentials = ['tempo-credential', 'application-credential'];
+      const specs = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ControllerRevision'].map(
+        (kind) => `apps/v1 ${kind}`,
+      );
+      expect(leaksIn(await inCluster('v1 Pod', 'v1 Event', 'v1 ConfigMap', ...specs), credentials)).toEqual(
+        [],
+      );
+      for (const credential of credentials)
+        expect(leaksIn(await inCluster('v1 Secret'), [credential])).not.toEqual([]);
+
       await outfall.call('DELETE', '/v1/orgs/acme');
       await settled();
       expect(await cluster.secrets('acme')).toEqual([]);
       const { spec } = await cluster.admin.get(service);
       expect([spec.replicas, spec.template.spec.initContainers]).toEqual([0, undefined]);
-      expect(outfall.logs() + outfall.answers).not.toContain('tempo-credential');
+      expect(leaksIn(outfall.logs() + outfall.answers, credentials)).toEqual([]);
     },
   );
 

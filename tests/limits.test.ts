@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
+import { EFFORT } from '@outfall/testkit/fuzz';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { available } from '@outfall/testkit/parts';
 import pLimit from 'p-limit';
 import pg from 'pg';
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
-import { EFFORT } from './fixtures/long-run.ts';
 import { eventually, pathOf, useOutfall } from './fixtures/outfall.ts';
 import { metric, openStream } from './fixtures/stream.ts';
 

@@ -23,6 +23,7 @@ import { startEventStreams } from './streams/event-streams.ts';
 export { MAX_BODY_BYTES } from './http/json-body.ts';
 export { sendProblem } from './http/problems.ts';
 export { PREFIXES } from './http/route.ts';
+export { OPERATIONS as PXT_OPERATIONS } from './pxt/serve.ts';
 export { ROUTES } from './routes/index.ts';
 
 const EXPIRY_INTERVAL_MS = 3_600_000;

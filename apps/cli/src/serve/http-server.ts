@@ -9,7 +9,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 
 /** The one server of a process. It carries the probes, and the API if that service runs here. */
 export function createHttpServer(logger: FastifyBaseLogger): FastifyInstance {
-  return Fastify({
+  const app = Fastify({
     loggerInstance: logger,
     logController: new LogController({ disableRequestLogging: true }),
     childLoggerFactory: (parent) => parent,
@@ -26,4 +26,5 @@ export function createHttpServer(logger: FastifyBaseLogger): FastifyInstance {
       return REQUEST_ID.test(given) ? given : randomUUID();
     },
   });
+  return app.addHook('onRoute', ({ method, url }) => logger.debug({ method, url }, 'Mounted a route'));
 }
