@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseUri } from '@outfall/domain';
-import type { Save, Values, Write } from '../load/write.ts';
+import { isWithin, type Save, type Values, type Write } from '../load/write.ts';
 import type { Evidence } from './evidence.ts';
 import { eventsByWrite } from './writes.ts';
 
@@ -94,10 +94,6 @@ class Model {
     const releases = this.releasesOf(uri);
     if (!isDeepStrictEqual(releases.at(-1)?.runs, runs)) releases.push({ position: this.#position, runs });
   }
-}
-
-function isWithin(uri: string, scope: string): boolean {
-  return uri === scope || uri.startsWith(`${scope}:`) || uri.startsWith(`${scope}/`);
 }
 
 function scopesOf(workload: string): [organization: string, database: string] {

@@ -2,20 +2,23 @@ import type { Event } from '@outfall/domain';
 import type { TcpProxy } from '@outfall/testkit/tcp-proxy';
 import type { Cluster } from '../system/cluster.ts';
 import type { Embedded } from '../system/embedded.ts';
-import { ACKNOWLEDGED, APPENDED, COMMITTED, cut, loseAnswer, stall } from './connections.ts';
+import type { Proxied } from '../system/system.ts';
+import { ACKNOWLEDGED, APPENDED, COMMITTED, cut, loseAnswer, READ_TO_ACT, stall } from './connections.ts';
 import { fullDisk, secondProcess } from './data-folder.ts';
 import type { Fault } from './fault.ts';
 import { corrupt, duplicate, invent } from './messages.ts';
-import { briefFreeze, crash, kill, longFreeze } from './processes.ts';
+import { aimedFreeze, briefFreeze, crash, kill, longFreeze } from './processes.ts';
 
 /** `seen` holds the events that have come out of Outfall so far. */
 export function clusterFaults(cluster: Cluster, seen: readonly Event[]): Fault[] {
   const { replicas, apis, toPostgres, toKafka, bus } = cluster;
   const apisToPostgres = toPostgres.filter(({ replica }) => apis.some((api) => api.replica === replica));
+  const workersToPostgres = toPostgres.filter((way) => !apisToPostgres.includes(way));
   return [
     kill(replicas),
     briefFreeze(replicas),
     longFreeze(replicas),
+    aimedFreeze(workersToPostgres, READ_TO_ACT),
     crash('Postgres', cluster.postgres),
     crash('Kafka', cluster.kafka),
     cut('Postgres', proxiesOf(toPostgres)),
@@ -41,6 +44,6 @@ export function embeddedFaults(embedded: Embedded): Fault[] {
   ];
 }
 
-function proxiesOf(ways: readonly { proxy: TcpProxy }[]): TcpProxy[] {
+function proxiesOf(ways: readonly Proxied[]): TcpProxy[] {
   return ways.map(({ proxy }) => proxy);
 }

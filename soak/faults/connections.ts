@@ -1,8 +1,5 @@
 import type { TcpProxy } from '@outfall/testkit/tcp-proxy';
-import { type Fault, outage } from './fault.ts';
-
-/** How long a fault lies in wait for the bytes that it is after. */
-export const AMBUSH_MS = 2000;
+import { AMBUSH_MS, type Fault, outage } from './fault.ts';
 
 // Postgres has committed by the time that it says it is ready and idle: `Z`, a length, then `I`.
 const IDLE = 'Z\0\0\0\x05I';
@@ -10,6 +7,8 @@ const IDLE = 'Z\0\0\0\x05I';
 export const COMMITTED = new RegExp(`(COMMIT|(INSERT 0|UPDATE|DELETE) [1-9]\\d*)\0${IDLE}$`);
 /** An append outside any transaction, as the API makes them. */
 export const APPENDED = new RegExp(`"hash".*${IDLE}$`, 's');
+/** Workloads' statuses, or values, that a worker reads outside any transaction and then acts on. */
+export const READ_TO_ACT = new RegExp(`("workload":|ciphertext).*${IDLE}$`, 's');
 export const ACKNOWLEDGED = /"recorded":true/;
 
 /** Resets every connection through one of the proxies, and refuses new ones for a while. */

@@ -10,17 +10,25 @@ export interface Fault {
   strike(random: Random): Promise<boolean>;
 }
 
+/** How long a fault lies in wait for the bytes that it is after. */
+export const AMBUSH_MS = 2000;
+
 const turns = new WeakMap<object, LimitFunction>();
 
-/** Breaks a thing, waits, and mends it. Faults overlap freely, except that those on one thing take turns. */
+/** Faults overlap freely, except that those on one thing take turns. */
+export function inTurn<Result>(thing: object, strike: () => Promise<Result>): Promise<Result> {
+  const turn = turns.get(thing) ?? pLimit(1);
+  turns.set(thing, turn);
+  return turn(strike);
+}
+
+/** Breaks a thing, waits, and mends it. */
 export function outage(
   thing: object,
   durationMs: number,
   steps: { begin(): unknown; end(): unknown },
 ): Promise<true> {
-  const inTurn = turns.get(thing) ?? pLimit(1);
-  turns.set(thing, inTurn);
-  return inTurn(async () => {
+  return inTurn(thing, async () => {
     await steps.begin();
     await sleep(durationMs);
     await steps.end();

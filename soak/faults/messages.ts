@@ -2,8 +2,7 @@ import type { Bus } from '@outfall/bus';
 import { type Event, topicOf } from '@outfall/domain';
 import { chainHash } from '@outfall/event-store';
 import type { TcpProxy } from '@outfall/testkit/tcp-proxy';
-import { AMBUSH_MS } from './connections.ts';
-import type { Fault } from './fault.ts';
+import { AMBUSH_MS, type Fault } from './fault.ts';
 
 const PER_STORM = 20;
 const RECENT_EVENTS = 50;

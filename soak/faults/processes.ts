@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Restartable } from '@outfall/testkit/server-process';
 import type { Replica } from '../system/replica.ts';
-import { type Fault, outage } from './fault.ts';
+import type { Proxied } from '../system/system.ts';
+import { AMBUSH_MS, type Fault, inTurn, outage } from './fault.ts';
 
 export function kill(replicas: readonly Replica[]): Fault {
   return {
@@ -28,6 +30,30 @@ export function briefFreeze(replicas: readonly Replica[]): Fault {
 /** Outlasts every lease, its place in the Kafka groups and its open transactions. */
 export function longFreeze(replicas: readonly Replica[]): Fault {
   return { name: 'freeze, 12 s', perStorm: 1, strike: (random) => freeze(random.pick(replicas), 12_000) };
+}
+
+/**
+ * Freezes a worker just as Postgres gives it `answer`, so that it wakes and acts on what is no longer true. Only one
+ * is frozen at a time, since the other has to overtake it.
+ */
+export function aimedFreeze(workers: readonly Proxied[], answer: RegExp): Fault {
+  async function ambush({ replica, proxy }: Proxied, durationMs: number): Promise<boolean> {
+    const struck = await proxy.tamperOnce((bytes) => {
+      if (!answer.test(bytes.toString('latin1'))) return undefined;
+      replica.signal('SIGSTOP');
+      return bytes;
+    }, AbortSignal.timeout(AMBUSH_MS));
+    if (struck) await sleep(durationMs).then(() => replica.signal('SIGCONT'));
+    return struck;
+  }
+  return {
+    name: 'freeze between reading and acting',
+    perStorm: 4,
+    strike(random) {
+      const [worker, durationMs] = [random.pick(workers), random.between(500, 6000)];
+      return inTurn(workers, () => inTurn(worker.replica, () => ambush(worker, durationMs)));
+    },
+  };
 }
 
 export function crash(name: string, server: Restartable): Fault {

@@ -1,5 +1,5 @@
 import type { Random } from '../random.ts';
-import { ENDPOINT, KEYS, type Save, type Write } from './write.ts';
+import { ENDPOINT, isWithin, KEYS, type Save, type Write } from './write.ts';
 
 // Few names, so that writers collide and namesakes follow each other.
 export const ORGANIZATIONS = ['pxt://north', 'pxt://south', 'pxt://west'];
@@ -15,16 +15,32 @@ const MIX: readonly (readonly [weight: number, verb: Write['verb'], uris: readon
   [24, 'restart', WORKLOADS],
   [10, 'rollouts', SCOPES],
   [6, 'stop', WORKLOADS],
-  [18, 'start', WORKLOADS],
-  [5, 'delete', WORKLOADS],
-  [40, 'create', WORKLOADS],
+  [14, 'start', WORKLOADS],
+  [4, 'delete', DATABASES],
+  [8, 'delete', SERVICES],
   [1, 'delete', ORGANIZATIONS],
-  [12, 'create', ORGANIZATIONS],
+  [12, 'create', WORKLOADS],
+  [2, 'create', ORGANIZATIONS],
 ];
 const WEIGHTED = MIX.flatMap((row) => Array.from({ length: row[0] }, () => row));
 
-/** `versions` holds each scope's version as the writers last heard it, which is often out of date. */
-export function drawWrite(random: Random, id: string, versions: ReadonlyMap<string, number>): Write {
+/** One writer's writes, without end. `versions` holds each scope's as last heard, which is often out of date. */
+export function* drawWrites(
+  random: Random,
+  nextId: () => string,
+  versions: ReadonlyMap<string, number>,
+): Generator<Write> {
+  for (;;) {
+    const write = drawWrite(random, nextId(), versions);
+    yield write;
+    if (write.verb !== 'delete' || random.oneIn(4)) continue;
+    for (const uri of [...ORGANIZATIONS, ...WORKLOADS].filter((one) => isWithin(one, write.uri))) {
+      yield { id: nextId(), uri, keyed: true, verb: 'create' };
+    }
+  }
+}
+
+function drawWrite(random: Random, id: string, versions: ReadonlyMap<string, number>): Write {
   const [, verb, uris] = random.pick(WEIGHTED);
   const common = { id, uri: random.pick(uris), keyed: !random.oneIn(8) };
   if (verb !== 'save') return { ...common, verb };

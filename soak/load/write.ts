@@ -37,3 +37,7 @@ export interface Sent {
   /** What became of each try: a status, or 0 for no answer. */
   readonly statuses: readonly number[];
 }
+
+export function isWithin(uri: string, scope: string): boolean {
+  return uri === scope || uri.startsWith(`${scope}:`) || uri.startsWith(`${scope}/`);
+}

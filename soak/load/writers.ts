@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../random.ts';
 import type { System } from '../system/system.ts';
-import { drawWrite, ORGANIZATIONS, WORKLOADS } from './draw-write.ts';
+import { drawWrites, ORGANIZATIONS, WORKLOADS } from './draw-write.ts';
 import { send } from './send.ts';
 import type { Sent, Write } from './write.ts';
 
 const WRITERS = 6;
-const MAX_PAUSE_MS = 300;
+const MAX_PAUSE_MS = 200;
 /** The writers leave it alone, so a write to it is never refused. */
 const PROBE_ORGANIZATION = 'pxt://probe';
 const PROBE = `${PROBE_ORGANIZATION}:db`;
@@ -35,8 +35,8 @@ export class Writers {
   /** Ends once `stop` is aborted and each write in hand has its outcome. */
   async write(random: Random, stop: AbortSignal): Promise<void> {
     const writer = async (own: Random): Promise<void> => {
-      while (!stop.aborted) {
-        const write = drawWrite(own, this.#nextId(), this.#versions);
+      for (const write of drawWrites(own.fork(), () => this.#nextId(), this.#versions)) {
+        if (stop.aborted) return;
         const routing = own.fork();
         await this.send(write, () => routing.between(0, this.#system.apis.length - 1));
         await sleep(own.between(0, MAX_PAUSE_MS), undefined, { signal: stop }).catch(() => {});

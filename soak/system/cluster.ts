@@ -6,7 +6,7 @@ import { type Restartable, scratchFolder } from '@outfall/testkit/server-process
 import { startTcpProxy, type TcpProxy } from '@outfall/testkit/tcp-proxy';
 import { pino } from 'pino';
 import { Replica } from './replica.ts';
-import { type System, sharedSettings } from './system.ts';
+import { type Proxied, type System, sharedSettings } from './system.ts';
 
 const FRONT = ['api', 'relay', 'notifier'];
 const BACK = ['projector', 'config-worker', 'restart-worker'];
@@ -16,7 +16,7 @@ const KAFKA = { prefix: 'soak', partitions: 4 };
 export interface Cluster extends System {
   readonly postgres: PostgresServer;
   /** Each replica has a way of its own to Postgres. */
-  readonly toPostgres: readonly { readonly replica: Replica; readonly proxy: TcpProxy }[];
+  readonly toPostgres: readonly Proxied[];
   readonly kafka: Restartable;
   readonly toKafka: TcpProxy;
   /** Publishes to the topics behind Outfall's back. */

@@ -2,13 +2,19 @@ import { randomBytes } from 'node:crypto';
 import type { TcpProxy } from '@outfall/testkit/tcp-proxy';
 import type { Replica } from './replica.ts';
 
+/** A replica, and the proxy that lies on one of its ways. */
+export interface Proxied {
+  readonly replica: Replica;
+  readonly proxy: TcpProxy;
+}
+
 /** A running Outfall, as far as the writers and the checker know it. */
 export interface System {
   readonly token: string;
   readonly dataDir: string;
   readonly replicas: readonly Replica[];
   /** The replicas that serve the API. Writers reach them through the proxies. */
-  readonly apis: readonly { readonly replica: Replica; readonly proxy: TcpProxy }[];
+  readonly apis: readonly Proxied[];
   /** Every message in Kafka, if there is one. */
   messages?(): Promise<string[]>;
   close(): Promise<void>;
