@@ -17,7 +17,7 @@ export interface Evidence {
   readonly verdict: Verdict;
   readonly rebuild: Rebuild;
   readonly sightings: readonly Sighting[];
-  /** The paths below `pods/` of the files that hold an application's secrets. */
+  /** The folders that hold an application's secrets. */
   readonly secretFiles: readonly string[];
   readonly messages?: readonly string[];
   /** The positions that the webhook's receiver got, in the order of their arrival. */
@@ -28,7 +28,7 @@ export interface Evidence {
 
 export async function gatherEvidence({ system, client, writers, pods, receiver }: Soak): Promise<Evidence> {
   const { head } = await client.status();
-  const paths = await readdir(join(system.dataDir, 'pods'), { recursive: true });
+  const files = await readdir(join(system.dataDir, 'pods'), { recursive: true, withFileTypes: true });
   return {
     record: [...writers.record],
     log: (await collect(client.history('pxt://'))).reverse(),
@@ -36,7 +36,7 @@ export async function gatherEvidence({ system, client, writers, pods, receiver }
     verdict: await client.verify('pxt://'),
     rebuild: await compareWithRebuild(client),
     sightings: [...pods.sightings],
-    secretFiles: paths.filter((path) => path.endsWith('env.json')),
+    secretFiles: files.filter(({ name }) => name === 'env.json').map(({ parentPath }) => parentPath),
     messages: await system.messages?.(),
     received: receiver.events.map(({ position }) => position),
     crashed: system.replicas.filter(({ crashes }) => crashes > 0).map(({ name }) => name),
