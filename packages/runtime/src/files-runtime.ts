@@ -38,7 +38,12 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & Delive
       }),
     // Observing finishes a switch that a crash cut short, so a start has nothing to scan.
     observe: (workload) => inTurn(workload, followIntent),
-    prune: (workload, keep) => inTurn(workload, async (folder) => pruneFolder(folder, keep)),
+    prune: (workload, keep) =>
+      inTurn(workload, async (folder) => {
+        const intent = readIntent(folder);
+        if (intent) await whileNewest(folder, intent, async (gate) => pruneFolder(folder, keep, gate));
+        else pruneFolder(folder, keep);
+      }),
     remove: (workload) =>
       inTurn(workload, async (folder) => {
         closeGatesBefore(folder, Infinity);

@@ -1,6 +1,6 @@
 import type { BuiltinBackend } from '@outfall/builtin-backend';
-import { movesTheTarget, publication, type WorkloadStatus } from '@outfall/domain';
-import { type Decision, readLayers, readStatuses } from '@outfall/projections';
+import { movesTheTarget, publication } from '@outfall/domain';
+import { type Decision, readLayers, readStatuses, type Statuses } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
 import type { RevisionStore } from '@outfall/runtime';
 import type { Host } from '@outfall/service-host';
@@ -54,19 +54,21 @@ export async function publishReleases(
         now?.release?.asOf === release.asOf ? [publication(now, now.release, published)] : [],
     };
   });
-  if (decisions.length > 0) await commitEffects(host, () => decisions);
+  const after = decisions.length > 0 ? await commitEffects(host, () => decisions) : [];
 
-  await handOverDeleted(host, [...statuses.values()]);
+  await handOverLeftovers(host, statuses, new Map([...statuses, ...after]));
   return deferrals;
 }
 
 /**
- * A revision that was being published as its workload was deleted may have landed after the removal. This
- * worker sees the deletion only once it is done publishing, so it has the restart worker remove again.
+ * A revision that was being published as its workload was deleted, or its values erased, may have landed after the
+ * clean-up. So the restart worker cleans up again. This goes by the statuses after publishing too, because another
+ * replica may have dealt with the deletion meanwhile.
  */
-async function handOverDeleted({ db }: Host, statuses: readonly WorkloadStatus[]): Promise<void> {
-  const marks = statuses.flatMap(({ workload, target }) =>
-    target?.state === 'deleted' ? [{ workload, cause: target.asOf }] : [],
-  );
+async function handOverLeftovers({ db }: Host, before: Statuses, after: Statuses): Promise<void> {
+  const marks = [...after.values()].flatMap(({ workload, target, scrubbed }) => {
+    if (target?.state === 'deleted') return [{ workload, cause: target.asOf }];
+    return scrubbed === before.get(workload.id)?.scrubbed ? [] : [{ workload, cause: scrubbed }];
+  });
   await markTasks(db, 'restart-worker', marks);
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { BuiltinBackend } from '@outfall/builtin-backend';
 import { type Attempt, type EpochAt, published, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { readLayers } from '@outfall/projections';
+import { readLayers, readStatuses } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
 import { intentOf, isAhead, type Observation, type Runtime } from '@outfall/runtime';
 
@@ -12,14 +12,17 @@ export interface Means {
   readonly builtin: BuiltinBackend;
 }
 
-/** Makes sure that the runtime holds the attempt, and tells how it fares. It can be repeated at any point. */
+/**
+ * Makes sure that the runtime holds the attempt, and tells how it fares. It can be repeated at any point.
+ * It answers with nothing if another worker has got in its way, and the workload needs a fresh look.
+ */
 export async function carryOut(
   db: Db,
   means: Means,
   status: WorkloadStatus,
   attempt: Attempt,
   epochAt: EpochAt,
-): Promise<Observation> {
+): Promise<Observation | undefined> {
   const { runtime, builtin } = means;
   const { workload } = status;
   if (attempt.action === 'removal') {
@@ -30,7 +33,11 @@ export async function carryOut(
 
   const intent = intentOf(attempt, epochAt);
   const seen = await runtime.observe(workload);
-  if (isDeepStrictEqual(seen.intent, intent)) return seen;
+  const { revision } = attempt;
+  const isMissing = async (): Promise<boolean> =>
+    revision !== undefined && !(await runtime.has(workload, revision));
+  if (isDeepStrictEqual(seen.intent, intent) && !(seen.phase === 'failed' && (await isMissing())))
+    return seen;
   if (isAhead(seen.intent, intent)) {
     return {
       ...seen,
@@ -40,20 +47,23 @@ export async function carryOut(
     };
   }
 
-  const { revision } = attempt;
-  if (
-    revision !== undefined &&
-    !(await runtime.has(workload, revision)) &&
-    !(await republish(db, means, status, revision))
-  ) {
-    return {
-      ...seen,
-      phase: 'failed',
-      detail: `Revision ${revision} is gone. Restart the workload to make a new one.`,
-    };
+  if (await isMissing()) {
+    const isBack = await republish(db, means, status, attempt);
+    // It may be missing because the workload was removed, and a runtime has no attempt left to hold against this one.
+    const now = (await readStatuses(db, [workload.id])).get(workload.id);
+    if (now?.attempt?.number !== attempt.number) return undefined;
+    if (!isBack) {
+      return {
+        ...seen,
+        phase: 'failed',
+        detail: `Revision ${revision} is gone. Restart the workload to make a new one.`,
+      };
+    }
   }
   await (intent.state === 'detached' ? runtime.detach?.(workload, intent) : runtime.apply(workload, intent));
-  return runtime.observe(workload);
+  const after = await runtime.observe(workload);
+  // Another worker's prune can take the revision away between the look above and the runtime's own.
+  return after.phase === 'failed' && !attempt.outcome && (await isMissing()) ? undefined : after;
 }
 
 /** Possible only while the same inputs still render to the same revision. */
@@ -61,15 +71,17 @@ async function republish(
   db: Db,
   { runtime, renderer, builtin }: Means,
   status: WorkloadStatus,
-  id: string,
+  attempt: Attempt,
 ): Promise<boolean> {
   const target = published(status);
   const { workload, plan, ports } = status;
   if (!target || !ports) return false;
-  const at = { ...target, workload };
+  // The target may have moved on since the attempt was sent.
+  const { asOf } = (attempt.action === 'rollback' && status.lastGood) || attempt;
+  const at = { workload, asOf, project: target.project };
   const layersAt = await readLayers(db, [at]);
   const [rendered] = await renderer.render([{ workload, layers: layersAt(at), ports }]);
-  if (rendered?.revision.id !== id) return false;
+  if (!rendered || rendered.revision.id !== attempt.revision) return false;
   await builtin.provision(workload, plan);
   await runtime.publish(workload, rendered.revision);
   return true;

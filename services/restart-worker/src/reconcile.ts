@@ -21,7 +21,14 @@ import {
 } from '@outfall/projections';
 import type { Observation } from '@outfall/runtime';
 import type { Host } from '@outfall/service-host';
-import { commitEffects, type Deferral, eachTask, type Task, type Work } from '@outfall/subscription';
+import {
+  commitEffects,
+  type Deferral,
+  eachTask,
+  markTasks,
+  type Task,
+  type Work,
+} from '@outfall/subscription';
 import { carryOut, type Means } from './carry-out.ts';
 import { createJudge } from './judge.ts';
 import type { RestartMetrics } from './metrics.ts';
@@ -73,6 +80,11 @@ export function createReconciler(
     if (!status?.attempt) return undefined;
     const { attempt } = status;
     const observation = await carryOut(db, restarting, status, attempt, epochAt);
+    if (!observation) {
+      // A mark and no deferral, since the other worker may have finished the task.
+      await markTasks(db, host.service, [{ workload: status.workload, cause: attempt.causes[0] }]);
+      return undefined;
+    }
     return {
       task,
       status,

@@ -49,10 +49,18 @@ export async function dropCurrent(folder: WorkloadFolder, gate?: string): Promis
   await tolerating(flush(folder.home), 'ENOENT');
 }
 
-export function deleteAliasesExcept(folder: WorkloadFolder, keep: readonly Launch[]): void {
+export function aliasesIn(folder: WorkloadFolder): string[] {
+  return namesIn(folder.path).filter((name) => name.startsWith('request-'));
+}
+
+export function deleteAliasesExcept(
+  folder: WorkloadFolder,
+  aliases: readonly string[],
+  keep: readonly Launch[],
+): void {
   const kept = keep.map(aliasOf);
-  for (const name of namesIn(folder.path)) {
-    if (name.startsWith('request-') && !kept.includes(name)) rmSync(join(folder.path, name), { force: true });
+  for (const name of aliases) {
+    if (!kept.includes(name)) rmSync(join(folder.path, name), { force: true });
   }
 }
 

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { mkdtemp, readlink, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -5,7 +6,7 @@ import { Secret } from '@outfall/domain';
 import { expect, onTestFinished, test } from 'vitest';
 import { filesRuntime } from '../files-runtime.ts';
 import { dropCurrent, switchCurrent } from './current-link.ts';
-import { whileNewest } from './fence.ts';
+import { closeGatesBefore, whileNewest } from './fence.ts';
 import { storeIntent } from './stored-intent.ts';
 import { workloadFolder } from './workload-folder.ts';
 
@@ -32,4 +33,25 @@ test.each([
     false,
     'workload-a1/request-0/new',
   ]);
+});
+
+test('a worker that wakes in the middle of a prune leaves the revision of a newer restart alone', async () => {
+  const dataDir = await mkdtemp(join(tmpdir(), 'outfall-fence-'));
+  onTestFinished(() => rm(dataDir, { recursive: true }));
+  const [runtime, folder] = [filesRuntime({ dataDir }), workloadFolder(dataDir, workload)];
+  for (const id of ['old', 'new'])
+    await runtime.publish(workload, { id, collector: new Secret('{}'), environment: new Map() });
+  await runtime.apply(workload, running(1, 'old'));
+  // It is asked when the prune has read the intent, and is about to delete.
+  const keep = {
+    *[Symbol.iterator]() {
+      writeFileSync(join(folder.path, 'intent-2.json'), JSON.stringify(running(2, 'new')));
+      closeGatesBefore(folder, 2);
+      yield 'old';
+    },
+  };
+
+  await runtime.prune(workload, keep);
+
+  expect(await runtime.has(workload, 'new')).toBe(true);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { discard, draftOf, flush, namesIn, PRIVATE_FILE, PRIVATE_FOLDER, textIn } from '@outfall/disk';
 import type { Revision } from '../runtime.ts';
@@ -32,9 +32,13 @@ export async function flushRevision(folder: WorkloadFolder, revision: string): P
   await flush(...filesOf(folder, revision), join(revisions, revision), revisions);
 }
 
-/** Also deletes the drafts that a crash left, as they hold credentials too. */
-export function deleteRevisionsExcept(folder: WorkloadFolder, keep: readonly string[]): void {
-  const revisions = join(folder.path, REVISIONS);
+/**
+ * Also deletes the drafts that a crash left, as they hold credentials too. With a gate, it reaches them by a path
+ * that leads nowhere once the gate is gone.
+ */
+export function deleteRevisionsExcept(folder: WorkloadFolder, keep: readonly string[], gate?: string): void {
+  const revisions = join(gate ?? folder.path, REVISIONS);
+  if (gate) symlinkSync(join('..', REVISIONS), revisions);
   for (const name of namesIn(revisions)) {
     if (!keep.some((revision) => name.startsWith(revision))) discard(join(revisions, name));
   }
