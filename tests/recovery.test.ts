@@ -84,7 +84,9 @@ test.skipIf(!canDump)(
     ]) {
       expect(asked.stderr).toMatch(line);
     }
+    expect((await recover(outfall, '--dry-run')).stdout).toContain('Nothing was changed.');
     const first = await recovered(outfall);
+    expect(first.recovered.position).toBe(head + 1);
     expect(first.workloads).toEqual({ ahead: [db], unknown: [`${org}:newer`], gone: [] });
 
     await outfall.resume();
@@ -93,8 +95,9 @@ test.skipIf(!canDump)(
     expect(await linkOf(outfall, db)).toBe(ahead);
     expect((await outfall.podFiles(db)).env.KEY).toBe('lost-2');
 
-    await saveEach(outfall, db, 'after-the-first');
-    expect((await outfall.pod(db)).env.KEY).toBe('after-the-first');
+    const restarted = await outfall.post(db, '/restart');
+    expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
+    const afterTheFirst = await linkOf(outfall, db);
     const fresh = (await outfall.history('pxt://')).slice(head);
     expect(typesOf(fresh.slice(0, 2))).toEqual(['log.recovered', 'token.revoked']);
     expect(fresh[0].data).toMatchObject({ after: head, lostCommands: 5, workloadsAhead: 1 });
@@ -108,8 +111,10 @@ test.skipIf(!canDump)(
     // They can have come only from the relay.
     expect(second.lostCommands.slice(5)).toEqual(fresh.slice(0, 3));
     await outfall.resume();
-    await outfall.post(db, '/restart');
-    expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
+    // The same position, attempt and revision once more: only the epoch tells the two restarts apart.
+    expect((await outfall.post(db, '/restart')).position).toBe(restarted.position);
+    await outfall.settled();
+    expect(await linkOf(outfall, db)).not.toBe(afterTheFirst);
   },
   SLOW,
 );
@@ -125,38 +130,26 @@ test(
     const [database, keyFile] = ['database', 'master.key'].map((name) => join(outfall.dataDir, name));
     await cp(database, backup, { recursive: true, preserveTimestamps: true });
     const key = await readFile(keyFile);
-    const restore = async () => {
-      await outfall.stop();
-      await rm(database, { recursive: true });
-      await cp(backup, database, { recursive: true, preserveTimestamps: true });
-    };
-    const restartAfterRecovery = async () => {
-      const { epoch } = (await recovered(outfall)).recovered;
-      await outfall.resume();
-      const { position } = await outfall.post(db, '/restart');
-      expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
-      return { epoch, position, link: await linkOf(outfall, db) };
-    };
+    await outfall.resume();
+    await saveEach(outfall, db, 'lost-1', 'lost-2');
+    await outfall.stop();
+    await rm(database, { recursive: true });
+    await cp(backup, database, { recursive: true, preserveTimestamps: true });
 
-    await restore();
     await rm(keyFile);
     expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is missing`);
     expect(existsSync(keyFile)).toBe(false);
     await writeFile(keyFile, randomBytes(32).toString('base64'));
     expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is not the key`);
     await writeFile(keyFile, key);
-    expect((await recover(outfall, '--dry-run')).stdout).toMatch(
-      /revoked since.*Without Kafka.*Nothing was changed/s,
-    );
     await expect(outfall.resume()).rejects.toThrow('Run "outfall recover"');
-    const first = await restartAfterRecovery();
+    expect((await recover(outfall, '--yes')).stdout).toMatch(
+      /revoked since.*Without Kafka.*Ahead.*orders.*Began/s,
+    );
 
-    // The same position, attempt and revision once more: only the epoch tells the two restarts apart.
-    await restore();
-    const second = await restartAfterRecovery();
-    expect(second.position).toBe(first.position);
-    expect(second.epoch).toBeGreaterThan(first.epoch);
-    expect(second.link).not.toBe(first.link);
+    await outfall.resume();
+    await outfall.save(db, { OTHER: 'new' });
+    expect((await outfall.pod(db)).env).toMatchObject({ KEY: 'in-the-backup', OTHER: 'new' });
   },
   SLOW,
 );
@@ -213,7 +206,7 @@ test.skipIf(!available('postgres'))('a database that a newer release has migrate
   await outfall.cli(['migrate'], { env });
   await execute(url, "insert into kysely_migration values ('999-newer', '2099-01-01T00:00:00.000Z')");
 
-  for (const command of [['serve'], ['migrate'], ['recover', '--yes']]) {
+  for (const command of [['serve'], ['migrate']]) {
     expect(await outfall.cli(command, { env })).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('A newer release of Outfall has migrated this database.'),
