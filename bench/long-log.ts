@@ -11,7 +11,7 @@ import { fillLog } from './long-log/fill.ts';
 import { DATABASES, ORG, timePages } from './long-log/pages.ts';
 import { exportAll, plainRead, rebuild, verify } from './long-log/replays.ts';
 import { usageOf } from './process-usage.ts';
-import { figure, printTable, repeat, spread, timedMs } from './report.ts';
+import { figure, printColumns, repeat, spread, timedMs } from './report.ts';
 
 /** Emmett gets only the log's last events, or it would take minutes. */
 const EMMETT_EVENTS = 24_000;
@@ -43,12 +43,7 @@ export async function longLog(bench: Bench): Promise<void> {
   }
   await close();
 
-  const [first = new Map()] = columns.values();
-  const rows = [...first.keys()].map((name) => [
-    name,
-    ...[...columns.values()].map((column) => column.get(name) ?? ''),
-  ]);
-  printTable('A long log', ['Work', ...columns.keys()], rows);
+  printColumns('A long log', columns);
 }
 
 async function createOrganization(databaseUrl: string): Promise<Outfall['env']> {

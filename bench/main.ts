@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { type KafkaServer, startKafka } from '@outfall/testkit/kafka';
 import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
 import type { Bench } from './bench.ts';
+import { features } from './features.ts';
 import { idle } from './idle.ts';
 import { longLog } from './long-log.ts';
 import { restarts } from './restarts.ts';
@@ -12,6 +13,7 @@ const BENCHMARKS: Readonly<Record<string, (bench: Bench) => Promise<void>>> = {
   writes,
   restarts,
   'long-log': longLog,
+  features,
   idle,
 };
 

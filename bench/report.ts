@@ -25,6 +25,16 @@ export function printTable(
   console.log(`\n${title}\n\n${lines.join('\n')}`);
 }
 
+/** Each column holds its cells by the name of their row. */
+export function printColumns(title: string, columns: ReadonlyMap<string, ReadonlyMap<string, string>>): void {
+  const names = new Set([...columns.values()].flatMap((column) => [...column.keys()]));
+  const rows = [...names].map((name) => [
+    name,
+    ...[...columns.values()].map((column) => column.get(name) ?? ''),
+  ]);
+  printTable(title, ['Work', ...columns.keys()], rows);
+}
+
 export async function timedMs(work: () => Promise<unknown>): Promise<number> {
   const startedAt = performance.now();
   await work();

@@ -1,11 +1,6 @@
-import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { freePort } from '@outfall/testkit/free-port';
-import { installedPath } from '@outfall/testkit/installed';
 import { logRecord, send } from '@outfall/testkit/otlp-requests';
 import { available } from '@outfall/testkit/parts';
-import { scratchFolder } from '@outfall/testkit/server-process';
+import { pxtClient } from '@outfall/testkit/pxt-client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, useOutfall } from './fixtures/outfall.ts';
 
@@ -17,31 +12,18 @@ describe.skipIf(!available('pixeltable') || !available('collector'))(
   () => {
     const outfall = useOutfall({ env: { OUTFALL_RUNTIME: 'process' } });
     const printed = [];
-    const homes = [];
+    const clients = [];
     let org: string, orders: string, web: string;
     let pxt: Awaited<ReturnType<typeof clientOf>>;
 
-    /** A client with a daemon of its own, since a daemon keeps the token that it started with. */
     async function clientOf(token) {
-      const home = await scratchFolder('pxt');
-      const port = await freePort();
-      homes.push({ home, port });
-      const env = {
-        PATH: process.env.PATH,
-        HOME: home,
-        PIXELTABLE_HOME: home,
-        PXT_PORT: `${port}`,
-        PIXELTABLE_API_URL: `${outfall.url}/pxt`,
-        PIXELTABLE_API_KEY: token,
+      const client = await pxtClient(outfall.url, token);
+      clients.push(client);
+      return async (...args) => {
+        const result = await client.run(...args);
+        printed.push(result.stdout, result.stderr);
+        return result;
       };
-      return (...args) =>
-        new Promise((resolve) => {
-          const program = installedPath('pixeltable', 'bin', 'pxt');
-          const child = execFile(program, args, { env, cwd: home }, (_error, stdout, stderr) => {
-            printed.push(stdout, stderr);
-            resolve({ status: child.exitCode, stdout, stderr });
-          });
-        });
     }
 
     async function succeeds(...args) {
@@ -63,12 +45,7 @@ describe.skipIf(!available('pixeltable') || !available('collector'))(
     }, 240_000);
 
     afterAll(async () => {
-      for (const { home, port } of homes) {
-        for (const file of [`pxt-daemon-${port}.pid`, 'pgdata/postmaster.pid']) {
-          const pid = await readFile(join(home, file), 'utf8').catch(() => undefined);
-          if (pid) process.kill(Number.parseInt(pid, 10), file.startsWith('pgdata') ? 'SIGQUIT' : 'SIGKILL');
-        }
-      }
+      for (const client of clients) await client.stop();
       await outfall.call('DELETE', `/v1/orgs/${org.slice('pxt://'.length)}`);
       await outfall.settled();
     });
