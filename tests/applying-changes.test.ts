@@ -184,6 +184,25 @@ onEveryStack((outfall) => {
     });
   });
 
+  test('a plan tells apart the databases for which a save means something else', async () => {
+    const org = await outfall.organization('plain', 'variables', 'sending', 'project');
+    await outfall.save(`${org}:variables`, { A: '1' });
+    await outfall.save(`${org}:sending`, { OTEL_EXPORTER_OTLP_ENDPOINT: 'https://own.example.com' });
+    await outfall.call('PUT', `${pathOf(`${org}:project`)}/project`, { endpoint: 'https://own.example.com' });
+    const restarts = async (set) =>
+      (await outfall.call('PATCH', `${pathOf(org)}/secrets?dryRun=true`, { set })).restarts.map((uri) =>
+        uri.slice(org.length + 1),
+      );
+
+    expect(await restarts({ OTEL_EXPORTER_OTLP_HEADERS: 'k=v' })).toEqual(['project', 'sending']);
+    expect(await restarts({ A: '2', OTEL_EXPORTER_OTLP_HEADERS__UNUSED: 'k=v' })).toEqual([
+      'plain',
+      'project',
+      'sending',
+    ]);
+    expect(await restarts({ B: '1' })).toEqual(['plain', 'project', 'sending', 'variables']);
+  });
+
   test("the project file's settings belong to a workload, and a new service starts with the database's", async () => {
     const db = `${await outfall.organization('orders', 'orders/old')}:orders`;
     await outfall.save(db, { OTEL_EXPORTER_OTLP_ENDPOINT: 'https://secret.example.com' });

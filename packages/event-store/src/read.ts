@@ -109,6 +109,15 @@ export function readStream(db: Db, stream: string, after: number, through = Infi
   );
 }
 
+/** The hash that each of these streams ends in, unless it is empty. */
+export async function readLastHashes(db: Db, streams: readonly string[]): Promise<Map<string, string>> {
+  const { rows } = await sql<{ name: string; hash: string }>`
+    select name, hash from unnest(${streams}::text[]) as name,
+      lateral (select hash from events where stream = name order by version desc limit 1) last
+  `.execute(db);
+  return new Map(rows.map(({ name, hash }) => [name, hash]));
+}
+
 export function readHead(db: Db): Promise<{ position: number; epoch: number }> {
   return db.selectFrom('log_head').select(['position', 'epoch']).executeTakeFirstOrThrow();
 }

@@ -9,13 +9,18 @@ export interface WorkloadAt {
 }
 
 /** Looks up the inputs of several workloads, each as of its own position, in one query. */
-export async function readLayers(db: Db, wanted: readonly WorkloadAt[]): Promise<(at: WorkloadAt) => Layers> {
+export async function readLayers(
+  db: Db,
+  wanted: readonly WorkloadAt[],
+  only?: readonly string[],
+): Promise<(at: WorkloadAt) => Layers> {
   const secretsAt = await readSecretsAt(
     db,
     wanted.flatMap(({ workload, asOf: position }) => [
       { scopeId: workload.organizationId, position },
       { scopeId: workload.databaseId, position },
     ]),
+    only,
   );
   return ({ workload, asOf: position, project }) => ({
     organization: secretsAt({ scopeId: workload.organizationId, position }),

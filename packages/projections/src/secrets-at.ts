@@ -9,18 +9,27 @@ export interface ScopeAt {
 
 export type SecretsAt = (scope: ScopeAt) => ReadonlyMap<string, Entry>;
 
-/** Several scopes' keys, each as of a position. It hops from key to key in the index, however long their history. */
-export async function readSecretsAt(db: Db, scopes: readonly ScopeAt[]): Promise<SecretsAt> {
+/**
+ * Several scopes' keys, each as of a position: those named in `only`, or else all. It hops from key to key in the
+ * index, however long their history.
+ */
+export async function readSecretsAt(
+  db: Db,
+  scopes: readonly ScopeAt[],
+  only?: readonly string[],
+): Promise<SecretsAt> {
   const wanted = new Map(scopes.map((scope) => [idOf(scope), scope]));
-  const { rows } = await sql<ScopeAt & { key: string; entry: Entry }>`
-    with recursive keys as (
-      select "scopeId", position, ''::text collate "C" as key
-      from json_to_recordset(${JSON.stringify([...wanted.values()])}::json) as scope ("scopeId" text, position bigint)
+  const asked = sql`json_to_recordset(${JSON.stringify([...wanted.values()])}::json) as scope ("scopeId" text, position bigint)`;
+  const keys = only
+    ? sql`select "scopeId", position, key from ${asked}, unnest(${only}::text[]) as key`
+    : sql`
+      select "scopeId", position, ''::text collate "C" as key from ${asked}
       union all
       select "scopeId", position, next.key from keys, lateral (
         select key from key_versions where scope_id = keys."scopeId" and key > keys.key order by key limit 1
-      ) next
-    )
+      ) next`;
+  const { rows } = await sql<ScopeAt & { key: string; entry: Entry }>`
+    with recursive keys as (${keys})
     select keys.*, entry from keys, lateral (
       select entry from key_versions
       where scope_id = keys."scopeId" and key = keys.key and position <= keys.position

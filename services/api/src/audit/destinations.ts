@@ -5,6 +5,7 @@ import {
   type Entry,
   effectiveEntries,
   formatUri,
+  groupBy,
   hostOf,
   keysOfBackend,
   type Project,
@@ -19,22 +20,22 @@ export async function withAuthors(
   organizationId: string,
   destinations: readonly Destination[],
 ): Promise<DestinationView[]> {
-  const secretsAt = await readSecretsAt(
-    db,
-    destinations.flatMap(({ workload, asOf: position }) =>
+  const versions = new Map<Destination, number>();
+  for (const [backend, own] of groupBy(destinations, (destination) => destination.backend)) {
+    const scopes = own.flatMap(({ workload, asOf: position }) =>
       [organizationId, workload.databaseId, projectScopeId(workload)].map((scopeId) => ({
         scopeId,
         position,
       })),
-    ),
-  );
-  const versions = destinations.map((destination) => endpointVersion(secretsAt, destination));
-  const authors = await readAuthors(db, organizationId, versions);
-  return destinations.map(({ workload, asOf: _, ...destination }, index) => ({
-    ...destination,
-    workload: formatUri(workload),
-    setBy: authors.get(versions[index] ?? 0),
-  }));
+    );
+    const secretsAt = await readSecretsAt(db, scopes, [PROJECT_KEY, ...endpointKeysOf(backend)]);
+    for (const destination of own) versions.set(destination, endpointVersion(secretsAt, destination));
+  }
+  const authors = await readAuthors(db, organizationId, versions.values());
+  return destinations.map((destination) => {
+    const { workload, asOf: _, ...rest } = destination;
+    return { ...rest, workload: formatUri(workload), setBy: authors.get(versions.get(destination) ?? 0) };
+  });
 }
 
 /** The newest of the backend's endpoints that names the host. */
@@ -52,9 +53,13 @@ function endpointVersion(
     entries.set('OTEL_EXPORTER_OTLP_ENDPOINT', { version: project.version, setting: project.endpoint });
   }
   const withoutPort = (text: string): string => text.replace(/:\d+$/, '');
-  const naming = keysOfBackend(backend).flatMap((key) => {
-    const entry = key.includes('_ENDPOINT') ? entries.get(key) : undefined;
+  const naming = endpointKeysOf(backend).flatMap((key) => {
+    const entry = entries.get(key);
     return entry?.setting && withoutPort(hostOf(entry.setting)) === withoutPort(host) ? [entry.version] : [];
   });
   return Math.max(0, ...naming);
+}
+
+function endpointKeysOf(backend: string): string[] {
+  return keysOfBackend(backend).filter((key) => key.includes('_ENDPOINT'));
 }

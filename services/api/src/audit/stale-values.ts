@@ -61,18 +61,22 @@ async function findAmong(
     };
     const known = inputsInUse(status);
     const stragglers = await inputsOfOtherPods(api, now.workload, observations.get(now.workload.id), known);
-    for (const used of [...known, ...stragglers]) inUse.push({ ...now, ...used, project: {} });
+    const version = effectiveEntries(now.layers).get(key)?.version;
+    for (const used of [...known, ...stragglers])
+      inUse.push({ ...used, workload: now.workload, now, version, project: {} });
   }
-  const layersAt = await readLayers(api.db, inUse);
+  const layersAt = await readLayers(api.db, inUse, [key]);
   const suspects = inUse.flatMap((used) => {
     const old = effectiveEntries(layersAt(used)).get(key);
-    return old && old.version !== effectiveEntries(used.layers).get(key)?.version ? [{ ...used, old }] : [];
+    return old && old.version !== used.version ? [{ ...used, old }] : [];
   });
 
   // A revision that equals the latest holds only current values, whichever saves it came from.
-  const latest = await api.renderer.render(suspects);
+  const requests = [...new Set(suspects.map(({ now }) => now))];
+  const rendered = await api.renderer.render(requests);
+  const latest = new Map(requests.map((now, index) => [now, rendered[index]?.revision.id]));
   return suspects
-    .filter(({ revision }, index) => revision !== latest[index]?.revision.id)
+    .filter(({ now, revision }) => revision !== latest.get(now))
     .map(({ workload, old }) => ({
       uri: formatUri(workload),
       scopeId: old.scope === 'db' ? workload.databaseId : organization.id,

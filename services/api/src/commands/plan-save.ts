@@ -9,7 +9,9 @@ import {
   findScope,
   findWorkload,
   formatUri,
+  groupBy,
   impactsOf,
+  isBackendKey,
   type Layers,
   layersOf,
   type Organization,
@@ -49,17 +51,17 @@ export async function planSave(renderer: Renderer, state: State, planned: Planne
 
   const restarts: string[] = [];
   const released = impactsOf(before.organization, change).filter(({ kind }) => kind === 'release');
-  for (let start = 0; start < released.length; start += RENDERS_AT_ONCE) {
-    const some = released.slice(start, start + RENDERS_AT_ONCE);
-    const requests = some.flatMap((placed) => [
-      requestIn(before.organization, placed),
-      requestIn(after.organization, placed),
-    ]);
+  const alike = [...groupBy(released, likenessUnder(change)).values()];
+  for (let start = 0; start < alike.length; start += RENDERS_AT_ONCE) {
+    const some = alike.slice(start, start + RENDERS_AT_ONCE);
+    const requests = some.flatMap(([placed]) =>
+      placed ? [requestIn(before.organization, placed), requestIn(after.organization, placed)] : [],
+    );
     const rendered = await renderer.render(requests, unsaved);
     const moved = some.filter(
       (_, index) => rendered[2 * index]?.revision.id !== rendered[2 * index + 1]?.revision.id,
     );
-    restarts.push(...moved.map((placed) => formatUri(refOf(before.organization, placed))));
+    for (const placed of moved.flat()) restarts.push(formatUri(refOf(before.organization, placed)));
   }
 
   const layersIn = ({ organization, database }: typeof before): Layers =>
@@ -69,6 +71,18 @@ export async function planSave(renderer: Renderer, state: State, planned: Planne
     backends: compareBackends(layersIn(before), layersIn(after), changedKeys(change.data)),
     overrides: before.database ? set.filter((key) => before.organization.secrets.has(key)) : [],
     restarts: restarts.sort(),
+  };
+}
+
+/**
+ * A save moves the revisions of all workloads that are alike, or of none, so one is rendered for them all. A
+ * database's own variables have no bearing on that, unless the save names them too.
+ */
+function likenessUnder({ data }: PlannedSave['change']): (placed: Placed) => string {
+  const changed = new Set(changedKeys(data));
+  return ({ database, workload }) => {
+    const bears = [...database.secrets.keys()].some((key) => changed.has(key) || isBackendKey(key));
+    return JSON.stringify([workload.project, bears && database.id]);
   };
 }
 

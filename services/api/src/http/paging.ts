@@ -7,9 +7,18 @@ export function pageBy<Item>(
   query: PageQuery,
 ): Page<Item> {
   const { cursor = '', limit } = query;
-  const after = [...items]
-    .filter((item) => nameOf(item) > cursor)
-    .sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+  const byName = (a: Item, b: Item): number => (nameOf(a) < nameOf(b) ? -1 : 1);
+  // Sorting all of a long list for each of its pages would cost more than sending it.
+  const after: Item[] = [];
+  let bound: string | undefined;
+  for (const item of items) {
+    const name = nameOf(item);
+    if (name <= cursor || (bound !== undefined && name > bound)) continue;
+    if (after.push(item) <= 2 * limit) continue;
+    after.sort(byName).length = limit + 1;
+    bound = nameOf(after[limit] as Item);
+  }
+  after.sort(byName);
   const last = after.length > limit ? after[limit - 1] : undefined;
   return { items: after.slice(0, limit), next: last === undefined ? null : nameOf(last) };
 }

@@ -18,6 +18,7 @@ import {
   type Organization,
   readName,
 } from '@outfall/domain';
+import { readLastHashes } from '@outfall/event-store';
 import { pageBy } from '../http/paging.ts';
 import { route } from '../http/route.ts';
 
@@ -64,8 +65,12 @@ export const organizationRoutes = [
         after !== undefined && found.length <= query.limit;
       ) {
         const claims = await api.directory.page(after, query.limit + 1);
-        for (const { organization_id } of claims) {
-          const { organization } = (await api.aggregates.load(api.db, commandStream(organization_id))).state;
+        const streams = claims.map(({ organization_id }) => commandStream(organization_id));
+        const hashes = await readLastHashes(api.db, streams);
+        for (const stream of streams) {
+          const cached = api.aggregates.cached(stream);
+          const current = cached && cached.head.hash === hashes.get(stream);
+          const { organization } = (current ? cached : await api.aggregates.load(api.db, stream)).state;
           if (organization) found.push(viewOf(organization, caller));
         }
         after = claims[query.limit]?.name;
