@@ -283,6 +283,22 @@ describe.skipIf(!available('kubernetes'))('the kubernetes runtime', () => {
     await reaches(workload, { intent: { attempt }, phase: 'done' }, worker);
   });
 
+  test('a restart and its pruning search the namespace only for Secrets', async () => {
+    const { workload } = await placed();
+    await roll(workload, 1, { A: 'old' });
+    const worker = await proxiedWorker();
+    await reaches(workload, { phase: 'done' }, worker);
+    cluster.proxy.requests.length = 0;
+
+    const { revision } = await roll(workload, 2, { A: 'new' }, { worker });
+    await eventually(async () => {
+      await worker.prune(workload, [revision]);
+      expect(await revisionsOf(workload)).toEqual([revision]);
+    });
+    const searches = cluster.proxy.requests.filter(({ path }) => /namespaces.*labelSelector/.test(path));
+    expect(new Set(searches.map(({ path }) => /(\w+)\?/.exec(path)[1]))).toEqual(new Set(['secrets']));
+  });
+
   test('brief throttling is waited out, and no error quotes an answer', async () => {
     const worker = await proxiedWorker();
     const workload = newWorkload();

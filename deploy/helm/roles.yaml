@@ -18,7 +18,7 @@ restart-worker:
   cluster:
     - { apiGroups: [""], resources: [namespaces], verbs: [get] }
     - { apiGroups: [""], resources: [pods], verbs: [list, watch] }
-    - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch] }
+    - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch] }
   tenant:
     - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [patch] }
     - { apiGroups: [""], resources: [secrets], verbs: [get, list, create, delete] }

@@ -28,7 +28,8 @@ export function applyIntent(context: Context, workload: WorkloadRef, intent: Hel
   const sinceMs = earlier?.attempt === attempt ? earlier.sinceMs : Date.now();
   setbacks.delete(workload.id);
   return retryingConflicts(async (isFirst) => {
-    const controllers = await fleet.read(workload, { mayLag: isFirst });
+    const known = await fleet.readKnown(workload);
+    const controllers = known ? [known] : await fleet.read(workload, { mayLag: isFirst });
     const { view, receipt } = choose(workload, controllers.map(viewOf));
     const controller = controllers.find(({ metadata }) => metadata?.uid === view?.uid);
     if (!view || !controller || (receipt?.intent?.attempt ?? 0) > attempt) return;
@@ -75,7 +76,7 @@ async function write(
   if ('phase' in patch) return patch;
 
   const written = await patchController(cluster, controller, patch);
-  fleet.wrote(written);
+  fleet.put(written);
   ledger.confirm(workload.id, viewOf(written), Date.now());
   if (patch.strategy === 'apply' && sweepPatch(written)) await sweep(context, workload, written);
   return undefined;
@@ -85,7 +86,7 @@ function sweep({ cluster, fleet }: Context, workload: WorkloadRef, { metadata }:
   return retryingConflicts(async () => {
     const latest = (await fleet.read(workload)).find((found) => found.metadata?.uid === metadata?.uid);
     const patch = latest && sweepPatch(latest);
-    if (patch) fleet.wrote(await patchController(cluster, latest, patch));
+    if (patch) fleet.put(await patchController(cluster, latest, patch));
   });
 }
 

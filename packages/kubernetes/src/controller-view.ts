@@ -1,5 +1,5 @@
 import type { WorkloadRef } from '@outfall/domain';
-import { type Controller, titleOf } from './api/controllers.ts';
+import { type Controller, type Kind, titleOf } from './api/controllers.ts';
 import { addressOf, CONTAINER_ANNOTATION } from './names.ts';
 import { type Progress, progressOf } from './progress.ts';
 import { type Receipt, receiptOn } from './receipt.ts';
@@ -8,6 +8,8 @@ import { applicationOf, digestOfOurs, digestOfTheirs, namesRevision, templateOf 
 /** All that is kept in memory of a controller. */
 export interface ControllerView {
   readonly uid: string;
+  readonly kind: Kind;
+  readonly name: string;
   readonly title: string;
   readonly isTerminating: boolean;
   readonly hasApplication: boolean;
@@ -31,6 +33,8 @@ export function viewOf(controller: Controller): ControllerView {
   const ready = status?.readyReplicas ?? 0;
   return {
     uid: metadata?.uid ?? '',
+    kind,
+    name: metadata?.name ?? '',
     title: titleOf(controller),
     isTerminating: Boolean(metadata?.deletionTimestamp),
     hasApplication: application !== undefined,

@@ -1,7 +1,14 @@
 import type { V1Deployment, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
 import type { WorkloadRef } from '@outfall/domain';
 import { type Cluster, MAY_LAG } from './api/cluster.ts';
-import { type Controller, KINDS, type Kind, listControllers, withKind } from './api/controllers.ts';
+import {
+  type Controller,
+  KINDS,
+  type Kind,
+  listControllers,
+  readController,
+  withKind,
+} from './api/controllers.ts';
 import { type Follower, follow } from './api/follow.ts';
 import { Mirror } from './api/mirror.ts';
 import { type ControllerView, viewOf } from './controller-view.ts';
@@ -86,7 +93,24 @@ export class Fleet {
     return KINDS.flatMap((kind) => this.#controllers[kind].get(addressOf(workload)));
   }
 
-  /** From the API server. */
+  /**
+   * From the API server, by name, if memory holds exactly one. A search by labels makes the server go through the
+   * whole namespace.
+   */
+  async readKnown(workload: WorkloadRef): Promise<Controller | undefined> {
+    const [known, other] = this.viewsOf(workload);
+    if (!known || other || this.trouble()) return undefined;
+    const found = await readController(this.#cluster, known.kind, {
+      namespace: workload.namespace,
+      name: known.name,
+    });
+    if (found?.metadata?.uid !== known.uid || addressIn(found.metadata) !== addressOf(workload))
+      return undefined;
+    this.put(found);
+    return found;
+  }
+
+  /** From the API server, by its labels. */
   async read(workload: WorkloadRef, { mayLag = false } = {}): Promise<Controller[]> {
     const found = await Promise.all(
       KINDS.map(async (kind) => {
@@ -101,7 +125,7 @@ export class Fleet {
     return found.flat();
   }
 
-  wrote(controller: Controller): void {
+  put(controller: Controller): void {
     this.#controllers[controller.kind].put(controller);
   }
 

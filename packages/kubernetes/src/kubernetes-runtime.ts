@@ -32,10 +32,10 @@ export function kubernetesRuntime(cluster: Cluster): Runtime & DeliveryReader {
     detach: (workload, detachment) => applyIntent(context, workload, detachment),
     observe: (workload) => observeWorkload(context, workload),
     async prune(workload, keep) {
-      await pruneRevisions(cluster, workload, keep);
+      await pruneRevisions(context, workload, keep);
     },
     async remove(workload) {
-      const unfinished = await removeWorkload(cluster, workload);
+      const unfinished = await removeWorkload(context, workload);
       if (unfinished) return unfinished;
       fleet.forget(workload);
       ledger.forget(workload.id);

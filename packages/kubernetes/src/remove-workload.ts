@@ -6,6 +6,7 @@ import { retryingConflicts } from './api/conflicts.ts';
 import { type Controller, listEveryKind, patchController } from './api/controllers.ts';
 import { ifNamespaceExists } from './api/namespaces.ts';
 import { pruneRevisions } from './clean-up.ts';
+import type { Context } from './context.ts';
 import { type ControllerView, viewOf } from './controller-view.ts';
 import { addressOf, markedFor } from './names.ts';
 import { removalPatch, UNMARK_PATCH } from './patches.ts';
@@ -19,7 +20,8 @@ import { threatToVolumes } from './volumes.ts';
  * Answers with nothing once all is gone. It goes by the workload's id, so it finds a controller that has lost its
  * labels, and none that a namesake has.
  */
-export function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise<Observation | undefined> {
+export function removeWorkload(context: Context, workload: WorkloadRef): Promise<Observation | undefined> {
+  const { cluster } = context;
   const selection = markedFor(workload);
   return ifNamespaceExists(cluster, workload.namespace, () =>
     retryingConflicts(async () => {
@@ -37,7 +39,7 @@ export function removeWorkload(cluster: Cluster, workload: WorkloadRef): Promise
       }
       const isNeeded =
         controllers.some(mayMakeOldPods) ||
-        (await pruneRevisions(cluster, workload, [], { mayLag: false })).length > 0;
+        (await pruneRevisions(context, workload, [], { mayLag: false })).length > 0;
       const pods = await listPods(cluster, selection);
       const users = pods.filter(namesRevision);
       if (!isNeeded && users.length === 0) {

@@ -1,6 +1,7 @@
 import type { KubernetesListObject, V1Deployment, V1StatefulSet } from '@kubernetes/client-node';
 import { FIELD_MANAGER, type Selection } from '../names.ts';
 import type { Cluster } from './cluster.ts';
+import { ignoring } from './kubernetes-error.ts';
 
 export const KINDS = ['Deployment', 'StatefulSet'] as const;
 export type Kind = (typeof KINDS)[number];
@@ -38,6 +39,17 @@ export async function listControllers(
     (options) => apps[`listNamespaced${kind}`](selection, options),
   );
   return { metadata, items: items.map((item) => withKind(kind, item)) };
+}
+
+export async function readController(
+  { apps, call }: Cluster,
+  kind: Kind,
+  object: { namespace: string; name: string },
+): Promise<Controller | undefined> {
+  const found = await call<V1Deployment | V1StatefulSet>(`read ${kind} ${object.name}`, (options) =>
+    apps[`readNamespaced${kind}`](object, options),
+  ).catch(ignoring(404));
+  return found && withKind(kind, found);
 }
 
 export async function listEveryKind(cluster: Cluster, selection: Selection): Promise<Controller[]> {
