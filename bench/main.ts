@@ -3,8 +3,11 @@ import { parseArgs } from 'node:util';
 import { type KafkaServer, startKafka } from '@outfall/testkit/kafka';
 import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
 import type { Bench } from './bench.ts';
+import { collector } from './collector.ts';
+import { collectorFaults } from './collector-faults.ts';
 import { features } from './features.ts';
 import { idle } from './idle.ts';
+import { kubernetes } from './kubernetes.ts';
 import { longLog } from './long-log.ts';
 import { restarts } from './restarts.ts';
 import { writes } from './writes.ts';
@@ -15,6 +18,9 @@ const BENCHMARKS: Readonly<Record<string, (bench: Bench) => Promise<void>>> = {
   'long-log': longLog,
   features,
   idle,
+  kubernetes,
+  collector,
+  'collector-faults': collectorFaults,
 };
 
 const { values, positionals } = parseArgs({

@@ -66,7 +66,7 @@ async function save(outfall: Outfall, path: string, value: unknown): Promise<num
   return position;
 }
 
-async function lastEffectMs(
+export async function lastEffectMs(
   databaseUrl: string,
   type: string,
   positions: readonly number[],

@@ -42,10 +42,21 @@ const SCHEMA = `
   message HistogramPoint { double sum = 5; repeated KeyValue attributes = 9; }
 `;
 
+const HEX_ID = /("(?:traceId|spanId|parentSpanId)":")([0-9a-f]+)/g;
+
 const { root } = protobuf.parse(SCHEMA);
 
 /** An export request in the shape of OTLP's JSON, except that ids stay bytes. */
 export function decodeProtobuf(signal: Signal, body: Uint8Array): object {
   const type = root.lookupType(signal);
   return type.toObject(type.decode(body), { longs: String });
+}
+
+/** From OTLP's JSON. The fields that the schema lacks are left out. */
+export function encodeProtobuf(signal: Signal, json: string): Uint8Array<ArrayBuffer> {
+  const type = root.lookupType(signal);
+  const request = JSON.parse(
+    json.replaceAll(HEX_ID, (_, key, id) => key + Buffer.from(id, 'hex').toString('base64')),
+  );
+  return new Uint8Array(type.encode(type.fromObject(request)).finish());
 }

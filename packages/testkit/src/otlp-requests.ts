@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Signal } from '@outfall/domain';
+import { encodeProtobuf } from './otlp-protobuf.ts';
 import type { Attributes } from './otlp-records.ts';
 
 // Requests in OTLP's JSON, for what no SDK would send or for more than one can send quickly.
@@ -26,6 +27,8 @@ export interface SpanSketch {
 export interface Envelope {
   readonly resource?: readonly object[];
   readonly scope?: { readonly name?: string; readonly attributes?: readonly object[] };
+  /** As SDKs do by default. Only the fields that tests look at are kept. */
+  readonly protobuf?: boolean;
 }
 
 export function newTraceId(): string {
@@ -81,16 +84,21 @@ export async function send(
   url: string,
   signal: Signal,
   items: readonly object[],
-  { resource = keyValues({ 'service.name': 'test' }), scope = { name: 'pixeltable' } }: Envelope = {},
+  {
+    resource = keyValues({ 'service.name': 'test' }),
+    scope = { name: 'pixeltable' },
+    protobuf,
+  }: Envelope = {},
 ): Promise<number> {
   const [resources, scopes, list] = FIELDS[signal];
-  const body = JSON.stringify({
+  const json = JSON.stringify({
     [resources]: [{ resource: { attributes: resource }, [scopes]: [{ scope, [list]: items }] }],
   });
+  const body = protobuf ? encodeProtobuf(signal, json) : json;
   for (let retries = 0; ; retries++) {
     const response = await fetch(`${url}/v1/${signal}`, {
       method: 'POST',
-      headers: { 'content-type': 'application/json' },
+      headers: { 'content-type': protobuf ? 'application/x-protobuf' : 'application/json' },
       body,
     });
     const answer = await response.text();
