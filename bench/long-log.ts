@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Secret } from '@outfall/domain';
 import { readEvents, readHead } from '@outfall/event-store';
 import type { Db, Schema } from '@outfall/migrations';
@@ -15,6 +16,7 @@ import { figure, printColumns, repeat, spread, timedMs } from './report.ts';
 
 /** Emmett gets only the log's last events, or it would take minutes. */
 const EMMETT_EVENTS = 24_000;
+const STARTS = 3;
 
 type Column = Map<string, string>;
 
@@ -33,13 +35,17 @@ export async function longLog(bench: Bench): Promise<void> {
   for (const share of [0.2, 1, 2]) {
     await fillLog(postgres, share * bench.events);
     const { position: head } = await readHead(db);
+    const column: Column = new Map([
+      ['First write, a second after a start, ms', await timeFirstWrite(env, 1000)],
+      ['First write, the moment it is ready, ms', await timeFirstWrite(env, 0)],
+    ]);
     const outfall = await startOutfall({ env });
-    const column: Column = new Map([['First write after a start, ms', figure(await firstWriteMs(outfall))]]);
     await outfall.quiet?.();
     const replays = share === 2 ? [] : await timeReplays(bench, outfall, db, databaseUrl);
     const pages = share === 1 ? [] : await timePages(outfall, settled, head);
     columns.set(`${figure(head)} events`, new Map([...column, ...replays, ...pages]));
     await outfall.stop();
+    console.error(`Measured at ${figure(head)} events.`);
   }
   await close();
 
@@ -56,10 +62,19 @@ async function createOrganization(databaseUrl: string): Promise<Outfall['env']> 
   return outfall.env;
 }
 
-async function firstWriteMs(outfall: Outfall): Promise<number> {
-  // This process's own first request is slow too, and a load balancer would have asked the same.
-  await fetch(`${outfall.url}/readyz`);
-  return timedMs(() => outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set: { FIRST: `${Date.now()}` } }));
+/** For its first moments a server is busy: its workers connect, sweep the log and look at every workload. */
+async function timeFirstWrite(env: Outfall['env'], pauseMs: number): Promise<string> {
+  const timesMs = await repeat(STARTS, async () => {
+    const outfall = await startOutfall({ env });
+    // This process's own first request is slow too, and a load balancer would have asked the same.
+    await fetch(`${outfall.url}/readyz`);
+    await sleep(pauseMs);
+    const set = { FIRST: `${Date.now()}` };
+    return timedMs(() => outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set })).finally(() =>
+      outfall.stop(),
+    );
+  });
+  return spread(timesMs);
 }
 
 async function timeReplays(bench: Bench, outfall: Outfall, db: Db, databaseUrl: string): Promise<Column> {

@@ -9,7 +9,7 @@ export const ORG = '/v1/orgs/org0';
 const SAMPLES = 300;
 const WARM_UP = 10;
 /** A slow read gets fewer samples. */
-const BUDGET_MS = 2500;
+const BUDGET_MS = 1500;
 
 /** Whatever is rare lies at the log's start, or nowhere. */
 const FILTERS = [
@@ -35,7 +35,7 @@ export async function timePages(
   head: number,
 ): Promise<Map<string, string>> {
   const reads = new Map<string, () => string>([
-    ['Backends as of a position', () => `${anyDatabase()}/backends?at=${randomInt(settled, head)}`],
+    ['Backends as of a position', () => `${anyDatabase()}/backends?at=${randomInt(settled, head + 1)}`],
     ['Secrets as of a time', () => `${anyDatabase()}/secrets?at=1s`],
   ]);
   const scopes = { database: anyDatabase, organization: () => ORG, fleet: () => '/v1' };
