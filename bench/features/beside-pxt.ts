@@ -6,7 +6,11 @@ import { printTable, repeat, spread, timedMs } from '../report.ts';
 import { runCli } from './stage.ts';
 
 const RUNS = 9;
-const COMMANDS = ['db status pxt://org0:db0', 'secret list pxt://org0:db0', 'secret set pxt://org0:db0 A=1'];
+const COMMANDS = [
+  'db status pxt://org0:db0',
+  'secret list pxt://org0:db0',
+  'secret set pxt://org0:db0 A=VALUE',
+];
 
 /** The same commands against the same server, in turns. `pxt` has its daemon running already. */
 export async function besidePxt(databaseUrl: string): Promise<void> {
@@ -27,9 +31,9 @@ export async function besidePxt(databaseUrl: string): Promise<void> {
     await runPxt('health');
     const rows = [];
     for (const command of COMMANDS) {
-      const runs = await repeat(RUNS, async () => ({
-        ours: await timedMs(() => runCli(outfall, command)),
-        theirs: await timedMs(() => runPxt(command)),
+      const runs = await repeat(RUNS, async (run) => ({
+        ours: await timedMs(() => runCli(outfall, command.replace('VALUE', `ours${run}`))),
+        theirs: await timedMs(() => runPxt(command.replace('VALUE', `theirs${run}`))),
       }));
       rows.push([
         `\`${command}\``,
