@@ -23,6 +23,8 @@ export interface Aggregate {
 const EMPTY: Aggregate = { state: INITIAL_STATE, head: { version: 0, hash: NO_HASH, position: 0 } };
 const MIN_EVENTS_BETWEEN_SNAPSHOTS = 1000;
 const MAX_CACHED_DATABASES = 200_000;
+/** One event can touch every database. Reading again lets other work in, and keeps a transaction from idling out. */
+const MAX_REPLAY_MS = 200;
 
 export function applyEvent({ state }: Aggregate, event: ChangeEvent): Aggregate {
   const { streamversion: version, hash, position } = event;
@@ -99,8 +101,13 @@ async function catchUp(
     const { version, hash } = aggregate.head;
     const page = (await readStream(db, stream, Math.max(0, version - 1), through)) as ChangeEvent[];
     if (version > 0 && page[0]?.hash !== hash) return undefined;
-    aggregate = page.slice(version > 0 ? 1 : 0).reduce(applyEvent, aggregate);
-    if (page.length < PAGE_EVENTS) return aggregate;
+    const pauseAt = performance.now() + MAX_REPLAY_MS;
+    const left = page.slice(version > 0 ? 1 : 0).reverse();
+    for (let event = left.pop(); event; event = left.pop()) {
+      aggregate = applyEvent(aggregate, event);
+      if (performance.now() > pauseAt) break;
+    }
+    if (left.length === 0 && page.length < PAGE_EVENTS) return aggregate;
   }
 }
 

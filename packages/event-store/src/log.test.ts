@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { commandStream, evolve, INITIAL_STATE, toSnapshot } from '@outfall/domain';
 import { onBothDatabases } from '@outfall/testkit/migrated-database';
+import { queryCost } from '@outfall/testkit/query-cost';
 import fc from 'fast-check';
 import { sql } from 'kysely';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
   Aggregates,
   append,
@@ -315,6 +316,18 @@ onBothDatabases((postgres) => {
         const { state, head } = await new Aggregates('reader').load(postgres.db, stream, through);
         expect([head.version, plain(state)]).toEqual([through, replay(changes.slice(0, through))]);
       }
+    });
+
+    test('whose events are slow to apply is loaded whole, with statements in between', async () => {
+      const [stream, changes] = [newStream(), life(5)];
+      await appendTo(stream, changes);
+      let now = 0;
+      const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
+      onTestFinished(() => clock.mockRestore());
+
+      const cost = await queryCost(postgres.db, (trx) => new Aggregates('reader').load(trx, stream));
+
+      expect([plain(cost.result.state), cost.statements]).toEqual([replay(changes), 1 + changes.length]);
     });
 
     test('is loaded from its snapshot, unless the log no longer holds the event that it was made at', async () => {

@@ -68,7 +68,9 @@ function evolveOrganization(organization: Organization, change: Change, version:
   }
 
   let next = organization;
-  for (const impact of impactsOf(organization, change)) {
+  // An automatic save leaves every workload as it is, and an organization may have many.
+  const isAutomaticSave = type === 'outfall.secrets.changed.v1' && data.apply !== 'manual';
+  for (const impact of isAutomaticSave ? [] : impactsOf(organization, change)) {
     const workload = workloadAfter(impact, change);
     if (workload === impact.workload) continue;
     const database = next.databases.get(impact.database.name) ?? { ...impact.database, version };

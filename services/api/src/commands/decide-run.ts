@@ -1,6 +1,10 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Draft, evolve, Refusal, type State } from '@outfall/domain';
 import type { Erasure, Head, NewAnswer, NewValue, Run } from '@outfall/event-store';
 import type { Answered, Command } from './command.ts';
+
+/** A save can touch every database of its organization, and a run of those must not hold the process. */
+const MAX_HOLD_MS = 20;
 
 export interface Waiting {
   readonly command: Command<object>;
@@ -30,8 +34,13 @@ export async function decideRun(
   const erasures: Erasure[] = [];
   const replies: ((head: Head) => void)[] = [];
   let state = initial;
+  let pauseAt = performance.now() + MAX_HOLD_MS;
 
   for (const { command, deadline, resolve, reject } of waiting) {
+    if (performance.now() > pauseAt) {
+      await nextTurn();
+      pauseAt = performance.now() + MAX_HOLD_MS;
+    }
     try {
       if (performance.now() > deadline) throw overloaded();
       const decision = await command.decide(state, from.version + drafts.length + 1);
