@@ -26,13 +26,18 @@ export function createRound(host: Host, work: Work): (tasks: readonly Task[]) =>
     const deferrals: Deferral[] = [];
     let renewing: Promise<void> | undefined;
     const renewal = setInterval(() => {
-      renewing = renewTasks(db, worker, tasks).catch((err) => logger.debug({ err }, 'A lease will lapse'));
+      renewing ??= renewTasks(db, worker, tasks)
+        .catch((err) => logger.debug({ err }, 'A lease will lapse'))
+        .finally(() => {
+          renewing = undefined;
+        });
     }, LEASE_MS / 3);
     await isolate(
       tasks,
       async (some) => void deferrals.push(...(await work(some))),
       async (task, error) => void deferrals.push(failure(task, error)),
     ).finally(() => clearInterval(renewal));
+    // A renewal that landed after the settling would undo a deferral.
     await renewing;
 
     for (const { task, note } of deferrals.filter(({ failed }) => failed)) {

@@ -47,7 +47,7 @@ export async function markTasks(db: Db, worker: string, marks: readonly Mark[]):
     from json_to_recordset(${JSON.stringify(rows)}::json) as mark (
       id text, "organizationId" text, "databaseId" text, subject text, cause bigint, payload json, "quietMs" integer
     )
-    order by id
+    order by id collate "C"
     on conflict (worker, workload_id) do update set
       cause = least(tasks.cause, excluded.cause), payload = excluded.payload, mark = excluded.mark,
       due_at = least(excluded.due_at, tasks.marked_at + (excluded.due_at - now()) * ${MAX_QUIET_PERIODS}::integer)

@@ -5,7 +5,8 @@ import { useDatabase } from '@outfall/testkit/migrated-database';
 import { recordedLog } from '@outfall/testkit/recorded-log';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { markTasks } from './tasks.ts';
+import { createRound } from './round.ts';
+import { LEASE_MS, markTasks } from './tasks.ts';
 import { startWork } from './work.ts';
 
 const postgres = useDatabase();
@@ -55,4 +56,26 @@ test('a long round keeps its leases', async () => {
     const leased = await sql`select from tasks where ${ofWorker} and due_at > now()`.execute(postgres.db);
     expect(leased.rows).toHaveLength(100);
   });
+});
+
+test('renewals that have to wait do not pile up, each on a connection of its own', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  let statements = 0;
+  const db = postgres.db.withPlugin({
+    transformQuery: ({ node }) => node,
+    async transformResult({ result }) {
+      statements += 1;
+      return result;
+    },
+  });
+  const host = { db, service: randomUUID(), logger: recordedLog().logger, metrics: createMetrics() };
+
+  await createRound(host, async () => {
+    vi.advanceTimersByTime(10 * LEASE_MS);
+    return [];
+  })([{ workloadId: 'w', mark: 1 }]);
+
+  const [renewals, settlements] = [1, 1];
+  expect(statements).toBe(renewals + settlements);
 });
