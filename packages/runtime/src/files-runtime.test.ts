@@ -150,6 +150,14 @@ test('nothing is left after a removal, even with a late intent', async () => {
   expect(await everything()).toEqual([]);
 });
 
+test('nothing is left after a removal during which another worker looked', async () => {
+  await runtime.apply(orders, running(1, A));
+
+  await Promise.all([runtime.remove(orders), filesRuntime({ dataDir }).observe(orders)]);
+
+  expect(await everything()).toEqual([]);
+});
+
 test('a namesake inherits nothing, and is safe from late calls for its predecessor', async () => {
   await runtime.apply(orders, running(7, A));
   await runtime.publish(namesake, revision(B));

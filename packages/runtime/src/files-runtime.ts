@@ -5,7 +5,7 @@ import { closeGatesBefore, whileNewest } from './local/fence.ts';
 import { localPod, missingRevision, unknownDeliveries } from './local/local-pod.ts';
 import { pruneFolder } from './local/prune-folder.ts';
 import { readIntent, storeIntent } from './local/stored-intent.ts';
-import { hasRevision, storeRevision } from './local/stored-revisions.ts';
+import { deleteRevisions, hasRevision, storeRevision } from './local/stored-revisions.ts';
 import { Turns } from './local/turns.ts';
 import {
   deleteFolder,
@@ -46,6 +46,8 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & Delive
       }),
     remove: (workload) =>
       inTurn(workload, async (folder) => {
+        // First, or another worker that looks meanwhile would follow the intent, and put the link back.
+        deleteRevisions(folder);
         closeGatesBefore(folder, Infinity);
         await dropCurrent(folder);
         await deleteFolder(folder);

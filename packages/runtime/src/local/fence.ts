@@ -6,7 +6,7 @@ import type { Intent } from '../runtime.ts';
 import { readIntent } from './stored-intent.ts';
 import type { WorkloadFolder } from './workload-folder.ts';
 
-// A worker can freeze between reading an intent and acting on it. So it changes `current` only by a rename through
+// A worker can freeze between reading an intent and acting on it. So it switches and prunes only by a path through
 // a gate, a folder that it made before it last read the intent, and that any newer attempt takes away first.
 
 /** Answers with whether the intent is still the newest. If not, `change` has had no effect after a newer one's. */

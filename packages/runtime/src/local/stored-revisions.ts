@@ -44,6 +44,10 @@ export function deleteRevisionsExcept(folder: WorkloadFolder, keep: readonly str
   }
 }
 
+export function deleteRevisions(folder: WorkloadFolder): void {
+  discard(join(folder.path, REVISIONS));
+}
+
 function write(folder: WorkloadFolder, revision: Revision): void {
   const path = join(folder.path, REVISIONS, revision.id);
   const draft = draftOf(path);

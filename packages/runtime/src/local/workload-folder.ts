@@ -10,6 +10,7 @@ import type { WorkloadRef } from '@outfall/domain';
  *       current -> workload-ID/request-42/REVISION
  *       workload-ID/
  *         intent-7.json
+ *         gate-7-RANDOM/                  only during a change
  *         request-42 -> revisions
  *         revisions/REVISION/{collector.json,env.json}
  */
