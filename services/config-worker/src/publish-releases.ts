@@ -54,9 +54,12 @@ export async function publishReleases(
         now?.release?.asOf === release.asOf ? [publication(now, now.release, published)] : [],
     };
   });
-  const after = decisions.length > 0 ? await commitEffects(host, () => decisions) : [];
+  const committed: Statuses = decisions.length > 0 ? await commitEffects(host, () => decisions) : new Map();
 
-  await handOverLeftovers(host, statuses, new Map([...statuses, ...after]));
+  // These too may have left something, such as a log group or half a revision.
+  const others = [...statuses.keys()].filter((id) => !committed.has(id));
+  const reread = others.length > 0 ? await readStatuses(host.db, others) : [];
+  await handOverLeftovers(host, statuses, new Map([...committed, ...reread]));
   return deferrals;
 }
 

@@ -1,4 +1,5 @@
 import { nextRestart, publication, Secret, STANDARD_PORTS } from '@outfall/domain';
+import { WORKLOAD as workload } from '@outfall/domain/life.fixture';
 import { readStatuses } from '@outfall/projections';
 import { filesRuntime } from '@outfall/runtime';
 import { createMetrics } from '@outfall/service-host';
@@ -10,14 +11,6 @@ import { createRestartMetrics } from './metrics.ts';
 import { createReconciler } from './reconcile.ts';
 
 const postgres = useDatabase();
-const workload = {
-  id: 'w',
-  organizationId: 'o',
-  organization: 'acme',
-  databaseId: 'd',
-  database: 'orders',
-  namespace: 'acme',
-};
 
 test('the last good revision is kept until the log names a newer one', async () => {
   const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
