@@ -1,4 +1,4 @@
-import { type ChangeEvent, type Event, isEffect } from '@outfall/domain';
+import { type ChangeEvent, type Event, groupBy, isEffect } from '@outfall/domain';
 import type { Sent, Write } from '../load/write.ts';
 import type { Evidence } from './evidence.ts';
 
@@ -14,12 +14,8 @@ const TYPE_ENDINGS: Readonly<Record<Write['verb'], string>> = {
 
 /** The commands in the log, by the id of the write that each came from. */
 export function eventsByWrite(log: readonly Event[]): Map<string, ChangeEvent[]> {
-  const found = new Map<string, ChangeEvent[]>();
-  for (const event of log) {
-    if (isEffect(event) || event.data.reason === undefined) continue;
-    found.set(event.data.reason, [...(found.get(event.data.reason) ?? []), event]);
-  }
-  return found;
+  const commands = log.flatMap((event) => (isEffect(event) || event.data.reason === undefined ? [] : event));
+  return groupBy(commands, ({ data }) => data.reason as string);
 }
 
 /** Every acknowledged write is in the log exactly once, and no refused one is. */

@@ -1,4 +1,4 @@
-import { type Backend, SIGNALS, type Signal } from '@outfall/domain';
+import { type Backend, groupBy, SIGNALS, type Signal } from '@outfall/domain';
 import type { Component, Pipeline } from './pipeline.ts';
 
 /** One signal's way out to one backend. Each has its own exporter, and so its own queue and counters. */
@@ -29,10 +29,5 @@ export function groupDestinations<Key>(
   destinations: readonly Destination[],
   keyOf: (backend: Backend) => Key,
 ): Map<Key, Destination[]> {
-  const groups = new Map<Key, Destination[]>();
-  for (const destination of destinations) {
-    const key = keyOf(destination.backend);
-    groups.set(key, [...(groups.get(key) ?? []), destination]);
-  }
-  return groups;
+  return groupBy(destinations, ({ backend }) => keyOf(backend));
 }

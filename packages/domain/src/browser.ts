@@ -3,5 +3,6 @@ export * from './access/role.ts';
 export * from './backends/browser.ts';
 export { keyOf } from './backends/keys.ts';
 export * from './events/checkpoint.ts';
+export * from './group-by.ts';
 export * from './refusal.ts';
 export * from './uri.ts';

@@ -14,6 +14,7 @@ export * from './rollouts/index.ts';
 export * from './secret.ts';
 export * from './stream.ts';
 export * from './time.ts';
+export * from './turns.ts';
 export * from './uri.ts';
 export * from './webhooks/index.ts';
 export * from './workload.ts';

@@ -1,4 +1,4 @@
-import { STANDARD_PORTS, type WorkloadRef } from '@outfall/domain';
+import { STANDARD_PORTS, Turns, type WorkloadRef } from '@outfall/domain';
 import type { DeliveryReader } from './deliveries/deliveries.ts';
 import { dropCurrent, isSameLaunch, readCurrent, switchCurrent } from './local/current-link.ts';
 import { closeGatesBefore, whileNewest } from './local/fence.ts';
@@ -6,7 +6,6 @@ import { localPod, missingRevision, unknownDeliveries } from './local/local-pod.
 import { pruneFolder } from './local/prune-folder.ts';
 import { readIntent, storeIntent } from './local/stored-intent.ts';
 import { deleteRevisions, hasRevision, storeRevision } from './local/stored-revisions.ts';
-import { Turns } from './local/turns.ts';
 import {
   deleteFolder,
   isSuperseded,

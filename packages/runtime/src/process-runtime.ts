@@ -1,10 +1,9 @@
-import type { WorkloadRef } from '@outfall/domain';
+import { Turns, type WorkloadRef } from '@outfall/domain';
 import type { DeliveryReader } from './deliveries/deliveries.ts';
 import { dropCurrent } from './local/current-link.ts';
 import { pruneFolder } from './local/prune-folder.ts';
 import { readIntent, storeIntent } from './local/stored-intent.ts';
 import { hasRevision, storeRevision } from './local/stored-revisions.ts';
-import { Turns } from './local/turns.ts';
 import { deleteFolder, type WorkloadFolder, workloadFolder } from './local/workload-folder.ts';
 import { readDeliveries } from './process/stored-deliveries.ts';
 import { portsOf, releasePorts } from './process/stored-ports.ts';

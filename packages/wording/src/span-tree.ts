@@ -1,3 +1,5 @@
+import { groupBy } from '@outfall/domain/browser';
+
 interface Linked {
   readonly spanId: string;
   readonly parentSpanId: string | null;
@@ -20,12 +22,7 @@ export function spanTree<Span extends Linked>(
 ): { first?: Span; rows: TreeRow<Span>[] } {
   const spans = given.toSorted((a, b) => Number(BigInt(a.startTimeUnixNano) - BigInt(b.startTimeUnixNano)));
   const ids = new Set<string | null>(spans.map(({ spanId }) => spanId));
-  const children = new Map<string | null, Span[]>();
-  for (const span of spans) {
-    const siblings = children.get(span.parentSpanId) ?? [];
-    siblings.push(span);
-    children.set(span.parentSpanId, siblings);
-  }
+  const children = groupBy(spans, ({ parentSpanId }) => parentSpanId);
 
   const rows = new Map<Span, TreeRow<Span>>();
   const roots = spans.filter(({ parentSpanId }) => !ids.has(parentSpanId));

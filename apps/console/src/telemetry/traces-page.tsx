@@ -1,4 +1,5 @@
 import type { Span } from '@outfall/client';
+import { groupBy } from '@outfall/domain/browser';
 import { count, spanTree } from '@outfall/wording';
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
@@ -49,9 +50,7 @@ interface Trace {
 }
 
 function tracesOf(spans: readonly Span[]): Trace[] {
-  const groups = new Map<string, Span[]>();
-  for (const span of spans) groups.get(span.traceId)?.push(span) ?? groups.set(span.traceId, [span]);
-  const traces = [...groups].map(([id, own]) => ({
+  const traces = [...groupBy(spans, ({ traceId }) => traceId)].map(([id, own]) => ({
     id,
     name: spanTree(own).rows[0]?.span.name || id,
     spans: own.length,

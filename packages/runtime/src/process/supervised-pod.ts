@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Turns } from '@outfall/domain';
 import type { Logger } from 'pino';
 import { dropCurrent, isSameLaunch, type Launch, readCurrent, switchCurrent } from '../local/current-link.ts';
 import { localPod, missingRevision } from '../local/local-pod.ts';
 import { readIntent } from '../local/stored-intent.ts';
 import { collectorConfigPath, hasRevision } from '../local/stored-revisions.ts';
-import type { Turns } from '../local/turns.ts';
 import { isSuperseded, SUPERSEDED, type WorkloadFolder } from '../local/workload-folder.ts';
 import type { Intent, Observation } from '../runtime.ts';
 import type { CollectorSearch } from './collector-search.ts';

@@ -1,4 +1,4 @@
-import { FLEET_STREAM, Refusal, type RefusalCode } from '@outfall/domain';
+import { FLEET_STREAM, Refusal, type RefusalCode, Turns } from '@outfall/domain';
 import { type Keyring, seal, unseal } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
@@ -37,7 +37,7 @@ export class Answers {
   readonly #db: Db;
   readonly #keyring: Keyring;
   readonly #submit: Submit;
-  readonly #inFlight = new Map<string, Promise<unknown>>();
+  readonly #turns = new Turns();
 
   constructor(db: Db, keyring: Keyring, submit: Submit) {
     this.#db = db;
@@ -83,11 +83,7 @@ export class Answers {
     };
 
     // One append cannot store a key twice, so a repeat that arrives early waits its turn.
-    const turn = this.#inFlight.get(key)?.then(attempt, attempt) ?? attempt();
-    this.#inFlight.set(key, turn);
-    return turn.finally(() => {
-      if (this.#inFlight.get(key) === turn) this.#inFlight.delete(key);
-    });
+    return this.#turns.take(key, attempt);
   }
 
   /**
