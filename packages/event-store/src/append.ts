@@ -38,7 +38,7 @@ export interface Erasure {
 }
 
 /** What to add to one stream. It is stored whole or not at all, whatever becomes of the other runs. */
-export interface Run {
+export interface NewRun {
   readonly stream: string;
   /** The hash that the stream must end in. Effects have several writers, and expect nothing. */
   readonly expected?: string;
@@ -56,7 +56,7 @@ export interface Run {
  */
 export async function append(
   db: Db,
-  runs: readonly Run[],
+  runs: readonly NewRun[],
   { endsTransaction = false } = {},
 ): Promise<ReadonlyMap<string, Head>> {
   const expectations = runs.map(({ stream, expected, answers }) => ({
@@ -96,7 +96,7 @@ export async function append(
 }
 
 /** Null when there is nothing, which lets the function skip that statement. */
-function gather(runs: readonly Run[], part: 'values' | 'answers' | 'erasures'): string | null {
+function gather(runs: readonly NewRun[], part: 'values' | 'answers' | 'erasures'): string | null {
   const rows = [];
   for (const run of runs) for (const row of run[part] ?? []) rows.push({ stream: run.stream, ...row });
   return rows.length === 0 ? null : JSON.stringify(rows);

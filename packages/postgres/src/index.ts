@@ -2,5 +2,5 @@ export { anyOf } from './any-of.ts';
 export { openEmbedded } from './embedded.ts';
 export { isDiskFull, isOutage } from './outage.ts';
 export type { Postgres } from './postgres.ts';
-export { type Admit, connectServer, type ServerLimits } from './server.ts';
+export { type ConnectionCheck, connectServer } from './server.ts';
 export { THEN_COMMIT } from './transactions.ts';

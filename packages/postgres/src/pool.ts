@@ -14,7 +14,7 @@ export function overPool<Schema>(config: PoolConfig, send: Send): Kysely<Schema>
 }
 
 /** Runs `check` on a connection before the pool has it. One that is turned away counts as an outage. */
-export async function admitting<Schema>(
+export async function checkConnection<Schema>(
   client: PoolClient,
   send: Send,
   check: (db: Kysely<Schema>) => Promise<void>,

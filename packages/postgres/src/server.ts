@@ -7,7 +7,7 @@ import type { Logger } from 'pino';
 import { Listeners } from './listeners.ts';
 import { ListeningConnection } from './listening-connection.ts';
 import { Notifier } from './notifier.ts';
-import { admitting, overPool } from './pool.ts';
+import { checkConnection, overPool } from './pool.ts';
 import type { Postgres } from './postgres.ts';
 import { connectionString } from './server-url.ts';
 import { boundingTransactions } from './transactions.ts';
@@ -15,7 +15,7 @@ import { boundingTransactions } from './transactions.ts';
 const CLOSE_GRACE_MS = 2_000;
 const KEEPALIVE_MS = 10_000;
 
-export interface ServerLimits {
+interface ServerLimits {
   readonly connections: number;
   /** Also bounds the wait for a free connection. */
   readonly connectTimeoutMs: number;
@@ -33,13 +33,13 @@ const DEFAULT_LIMITS: ServerLimits = {
 };
 
 /** Sees each new connection first, and throws to turn it away. The address may lead elsewhere than before. */
-export type Admit<Schema> = (db: Kysely<Schema>) => Promise<void>;
+export type ConnectionCheck<Schema> = (db: Kysely<Schema>) => Promise<void>;
 
 /** Connects on first use, so it throws for a malformed URL and never for an outage. */
 export function connectServer<Schema>(
   url: Secret,
   logger: Logger,
-  { admit, ...overrides }: Partial<ServerLimits> & { admit?: Admit<Schema> } = {},
+  { check, ...overrides }: Partial<ServerLimits> & { check?: ConnectionCheck<Schema> } = {},
 ): Postgres<Schema> {
   const limits = { ...DEFAULT_LIMITS, ...overrides };
   const sockets = new Set<Socket>();
@@ -53,7 +53,7 @@ export function connectServer<Schema>(
     async onConnect(client): Promise<void> {
       // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
       await client.query('set jit = off');
-      if (admit) await admitting(client as PoolClient, send, admit);
+      if (check) await checkConnection(client as PoolClient, send, check);
     },
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEPALIVE_MS,

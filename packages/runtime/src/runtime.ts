@@ -81,7 +81,7 @@ export interface Runtime extends RevisionStore {
   remove(workload: WorkloadRef): Promise<void> | Promise<Observation | undefined>;
   /** Something that holds up every workload, for `outfall status`. */
   notice(): string | undefined;
-  /** Takes up what an earlier run left. `changed` is called when `observe` may have a new answer. */
+  /** Takes up what an earlier process left. `changed` is called when `observe` may have a new answer. */
   start(changed: (workloadId: string) => void): Promise<void>;
   stop(): Promise<void>;
 }

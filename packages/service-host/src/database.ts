@@ -4,7 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DATA_FILES, PRIVATE_FOLDER } from '@outfall/disk';
 import type { Secret } from '@outfall/domain';
 import { type Db, migrate, type Schema } from '@outfall/migrations';
-import { type Admit, connectServer, isOutage, openEmbedded, type Postgres } from '@outfall/postgres';
+import {
+  type ConnectionCheck,
+  connectServer,
+  isOutage,
+  openEmbedded,
+  type Postgres,
+} from '@outfall/postgres';
 import { sql } from 'kysely';
 import type { Logger } from 'pino';
 import { SettingError } from './environment.ts';
@@ -15,23 +21,23 @@ import type { Settings } from './settings.ts';
 const OLDEST_POSTGRES = 15;
 
 /**
- * Opens the database and brings its tables up to date. It waits for a server that is not up yet. `admit` sees every
+ * Opens the database and brings its tables up to date. It waits for a server that is not up yet. `check` sees every
  * connection before it is used.
  */
 export async function openDatabase(
   settings: Settings,
   logger: Logger,
-  admit?: Admit<Schema>,
+  check?: ConnectionCheck<Schema>,
 ): Promise<Postgres<Schema>> {
   if (settings.databaseUrl) {
     await migrateServer(settings.databaseUrl, logger);
-    return connectServer<Schema>(settings.databaseUrl, logger, { admit });
+    return connectServer<Schema>(settings.databaseUrl, logger, { check });
   }
   await mkdir(settings.dataDir, { recursive: true, mode: PRIVATE_FOLDER });
   const postgres = await openEmbedded<Schema>(join(settings.dataDir, DATA_FILES.database));
   try {
     await migrateLogged(postgres.db, logger);
-    await admit?.(postgres.db);
+    await check?.(postgres.db);
   } catch (error) {
     await postgres.close();
     throw error;

@@ -15,7 +15,7 @@ export interface StreamRun {
   readonly events: readonly Event[];
 }
 
-export interface Standing extends Checkpoint {
+interface CheckpointReading extends Checkpoint {
   readonly parked: boolean;
   /** The hash that the log holds at the version asked about, or at the nearest below. */
   readonly inLog: string | null;
@@ -26,8 +26,8 @@ export async function readCheckpoints(
   db: Db,
   consumer: string,
   asked: readonly { stream: string; version?: number }[],
-): Promise<Standing[]> {
-  const { rows } = await sql<Standing>`
+): Promise<CheckpointReading[]> {
+  const { rows } = await sql<CheckpointReading>`
     select asked.stream, coalesce(own.version, 0) as version, coalesce(own.hash, '') as hash,
       coalesce(retry_at > now(), false) as parked,
       (

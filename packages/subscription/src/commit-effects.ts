@@ -1,5 +1,5 @@
 import { type Effect, effectStream, formatUri, groupBy } from '@outfall/domain';
-import { append, LOG_CHANNEL, type Run } from '@outfall/event-store';
+import { append, LOG_CHANNEL, type NewRun } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type Decision, decideEffects, type Statuses } from '@outfall/projections';
 import type { Host } from '@outfall/service-host';
@@ -22,7 +22,7 @@ export async function commitEffects(
   return statuses;
 }
 
-function runsOf(effects: readonly Effect[], actor: string): Run[] {
+function runsOf(effects: readonly Effect[], actor: string): NewRun[] {
   const drafts = effects.map((effect) => {
     const { workload } = effect.data;
     const stream = effectStream(workload.databaseId);

@@ -81,12 +81,12 @@ const HOT_PATHS = {
   'reading and moving checkpoints': [
     2,
     async (trx, some) => {
-      const standings = await readCheckpoints(trx, 'test', streamsOf(some));
+      const checkpoints = await readCheckpoints(trx, 'test', streamsOf(some));
       const next = ({ stream, version }) => ({ stream, streamversion: version + 1, hash: 'h' });
       await advanceCheckpoints(
         trx,
         'test',
-        standings.map((after) => ({ after, events: [next(after)] })),
+        checkpoints.map((after) => ({ after, events: [next(after)] })),
       );
     },
   ],

@@ -85,19 +85,19 @@ function locked(worker: string, workloadIds: readonly string[]): RawBuilder<unkn
 }
 
 /** Which organizations may have a share of a round: those that follow `after`, but for the `busy`. */
-export interface Turn {
+interface Eligible {
   readonly after: string;
   readonly busy: readonly string[];
 }
 
 /**
- * Leases up to `limit` due tasks, shared equally among the organizations whose turn it is.
+ * Leases up to `limit` due tasks, shared equally among the eligible organizations.
  * It hops through the index from one organization to the next, so a large backlog does not slow it.
  */
 export async function claimTasks(
   db: Db,
   worker: string,
-  { after, busy }: Turn,
+  { after, busy }: Eligible,
   limit: number,
 ): Promise<Task[]> {
   const { rows } = await sql<Task>`

@@ -29,9 +29,9 @@ export interface Machine {
   changed(workloadId: string): void;
 }
 
-type Verdict = Pick<Observation, 'phase' | 'detail'>;
+type Condition = Pick<Observation, 'phase' | 'detail'>;
 
-const DONE: Verdict = { phase: 'done' };
+const DONE: Condition = { phase: 'done' };
 
 /** Keeps one workload's collector in step with its stored intent. */
 export class SupervisedPod {
@@ -39,7 +39,7 @@ export class SupervisedPod {
   readonly #machine: Machine;
   readonly #loop = new ReconcileLoop(() => this.#pass());
   #collector: RunningCollector | undefined;
-  #reported: { intent: Intent; verdict: Verdict } | undefined;
+  #reported: { intent: Intent; condition: Condition } | undefined;
   #crashes = 0;
 
   constructor(folder: WorkloadFolder, machine: Machine) {
@@ -51,11 +51,13 @@ export class SupervisedPod {
     this.#loop.wake();
   }
 
-  /** A verdict on an earlier intent says nothing about this one. */
+  /** The condition under an earlier intent says nothing about this one. */
   observe(intent: Intent): Observation {
-    const verdict = isDeepStrictEqual(this.#reported?.intent, intent) ? this.#reported?.verdict : undefined;
+    const condition = isDeepStrictEqual(this.#reported?.intent, intent)
+      ? this.#reported?.condition
+      : undefined;
     const pods = this.#collector ? [localPod(this.#collector.launch.revision, this.#collector.isReady)] : [];
-    return { intent, phase: 'progressing', ...verdict, pods };
+    return { intent, phase: 'progressing', ...condition, pods };
   }
 
   async close(ending: 'stop' | 'kill'): Promise<void> {
@@ -72,15 +74,15 @@ export class SupervisedPod {
     } catch (err) {
       if (this.#loop.closing.aborted) return;
       this.#machine.logger.error({ err, workload: this.#folder.id }, 'could not supervise a collector');
-      const verdict = this.#setback(
+      const condition = this.#setback(
         'waiting',
         "Outfall could not use this machine's files. Its log tells why.",
       );
-      if (intent) this.#report(intent, verdict);
+      if (intent) this.#report(intent, condition);
     }
   }
 
-  async #follow(intent: Intent): Promise<Verdict> {
+  async #follow(intent: Intent): Promise<Condition> {
     const { search, slots, turns } = this.#machine;
     if (intent.state === 'stopped' || isSuperseded(this.#folder)) {
       await this.#stopCollector();
@@ -99,7 +101,7 @@ export class SupervisedPod {
     return this.#switchTo(binary, { revision: intent.revision, request: intent.request });
   }
 
-  async #switchTo(binary: string, launch: Launch): Promise<Verdict> {
+  async #switchTo(binary: string, launch: Launch): Promise<Condition> {
     const current = readCurrent(this.#folder);
     if (isSameLaunch(current, launch)) return this.#run(binary, launch);
 
@@ -120,7 +122,7 @@ export class SupervisedPod {
     return this.#run(binary, launch);
   }
 
-  async #run(binary: string, launch: Launch): Promise<Verdict> {
+  async #run(binary: string, launch: Launch): Promise<Condition> {
     await this.#stopCollector();
     const ports = await portsOf(this.#folder);
     const taken = await takenPort(ports);
@@ -156,11 +158,11 @@ export class SupervisedPod {
     if (collector.wasStopped) return;
     this.#collector = undefined;
     if (ranMs > STEADY_RUN_MS) this.#forgetSetbacks();
-    const verdict = this.#setback(++this.#crashes < CRASH_LOOP ? 'progressing' : 'failed', detail);
-    if (this.#reported?.verdict.phase === 'done') this.#report(this.#reported.intent, verdict);
+    const condition = this.#setback(++this.#crashes < CRASH_LOOP ? 'progressing' : 'failed', detail);
+    if (this.#reported?.condition.phase === 'done') this.#report(this.#reported.intent, condition);
   }
 
-  #setback(phase: Verdict['phase'], detail: string): Verdict {
+  #setback(phase: Condition['phase'], detail: string): Condition {
     this.#loop.retryLater();
     return { phase, detail };
   }
@@ -170,11 +172,11 @@ export class SupervisedPod {
     this.#loop.resetBackoff();
   }
 
-  #report(intent: Intent, verdict: Verdict): void {
-    if (this.#loop.closing.aborted || isDeepStrictEqual(this.#reported, { intent, verdict })) return;
-    this.#reported = { intent, verdict };
-    if (verdict.phase !== 'waiting' && verdict.detail) {
-      this.#machine.logger.warn({ workload: this.#folder.id, folder: this.#folder.path }, verdict.detail);
+  #report(intent: Intent, condition: Condition): void {
+    if (this.#loop.closing.aborted || isDeepStrictEqual(this.#reported, { intent, condition })) return;
+    this.#reported = { intent, condition };
+    if (condition.phase !== 'waiting' && condition.detail) {
+      this.#machine.logger.warn({ workload: this.#folder.id, folder: this.#folder.path }, condition.detail);
     }
     this.#machine.changed(this.#folder.id);
   }

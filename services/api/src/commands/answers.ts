@@ -31,7 +31,7 @@ export async function expireAnswers(db: Db): Promise<void> {
 
 /**
  * A repeat is rare, so it is not looked for up front: the append refuses a key that it has stored, or the
- * command is refused because its first run has happened. Either way the first answer is then fetched.
+ * command is refused because its first try has happened. Either way the first answer is then fetched.
  */
 export class Answers {
   readonly #db: Db;
@@ -49,7 +49,7 @@ export class Answers {
   async once(
     callersKey: string,
     request: object,
-    run: (idempotency: Idempotency) => Promise<object>,
+    carryOut: (idempotency: Idempotency) => Promise<object>,
     sawState: () => boolean,
   ): Promise<object> {
     const key = this.#keyring.digest('idempotency', callersKey).toString('base64');
@@ -64,9 +64,9 @@ export class Answers {
       },
     };
 
-    const attempt = async (): Promise<object> => {
+    const answerOnce = async (): Promise<object> => {
       try {
-        return await run(idempotency);
+        return await carryOut(idempotency);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         // What is refused for its own faults would be refused at any time, so its key can stay free.
@@ -83,7 +83,7 @@ export class Answers {
     };
 
     // One append cannot store a key twice, so a repeat that arrives early waits its turn.
-    return this.#turns.take(key, attempt);
+    return this.#turns.take(key, answerOnce);
   }
 
   /**

@@ -7,8 +7,8 @@ import { AlreadyAnswered, answeredKeys } from './answers.ts';
 import type { Answered, Command } from './command.ts';
 import { type Decided, decideRun, overloaded, type Waiting } from './decide-run.ts';
 
-const MAX_ROUND_COMMANDS = 500;
-const MAX_ROUND_BYTES = 4 * 2 ** 20;
+const MAX_GROUP_COMMANDS = 500;
+const MAX_GROUP_BYTES = 4 * 2 ** 20;
 const MAX_WAITING_COMMANDS = 10_000;
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 const MAX_WAIT_MS = 10_000;
@@ -16,14 +16,14 @@ const MAX_WAIT_MS = 10_000;
 /** A replica that keeps a stream busy wins every race for it. After this many, the loser stops racing. */
 const MAX_RACES = 3;
 
-interface Attempt {
+interface Appended {
   readonly decided: readonly Decided[];
   readonly heads: ReadonlyMap<string, Head>;
 }
 
 /**
- * Group commit. While one append is on its way, commands gather; the next round decides them against the cached
- * aggregates and appends them all at once. Nobody is answered, not even with a refusal or a no-op, until the
+ * Group commit. While one append is on its way, commands gather; the next group is decided against the cached
+ * aggregates and appended all at once. Nobody is answered, not even with a refusal or a no-op, until the
  * append has confirmed the head that the decision rested on.
  */
 export class CommandQueue {
@@ -53,14 +53,14 @@ export class CommandQueue {
   async #drain(): Promise<void> {
     this.#draining = true;
     while (this.#waiting.length > 0) {
-      await this.#commitOrFail(this.#takeRound());
+      await this.#commitOrFail(this.#takeGroup());
     }
     this.#draining = false;
   }
 
-  async #commitOrFail(round: readonly Waiting[]): Promise<void> {
-    await this.#commit(round).catch((error) => {
-      for (const { reject } of round) reject(error);
+  async #commitOrFail(group: readonly Waiting[]): Promise<void> {
+    await this.#commit(group).catch((error) => {
+      for (const { reject } of group) reject(error);
     });
   }
 
@@ -72,11 +72,11 @@ export class CommandQueue {
     await this.#commitOrFail(commands.slice(half));
   }
 
-  #takeRound(): Waiting[] {
+  #takeGroup(): Waiting[] {
     let bytes = 0;
     let count = 0;
     for (const { command } of this.#waiting) {
-      if (count === MAX_ROUND_COMMANDS || bytes >= MAX_ROUND_BYTES) break;
+      if (count === MAX_GROUP_COMMANDS || bytes >= MAX_GROUP_BYTES) break;
       bytes += command.bytes;
       count += 1;
     }
@@ -85,14 +85,14 @@ export class CommandQueue {
   }
 
   /** The streams whose run is refused are loaded afresh and decided again; the others are answered at once. */
-  async #commit(round: readonly Waiting[]): Promise<void> {
+  async #commit(group: readonly Waiting[]): Promise<void> {
     const { db, postgres, logger } = this.#host;
-    for (let [left, lost] = [round, 0]; left.length > 0; lost += 1) {
-      const attempt = (via: Db): Promise<Attempt> => this.#attempt(via, left, lost > 0);
-      const attempting = lost < MAX_RACES ? attempt(db) : withLogLocked(db, attempt);
-      const attempted = await attempting.catch((error) => this.#commitApart(left, error));
-      if (!attempted) return;
-      const { decided, heads } = attempted;
+    for (let [left, lost] = [group, 0]; left.length > 0; lost += 1) {
+      const race = (via: Db): Promise<Appended> => this.#decideAndAppend(via, left, lost > 0);
+      const racing = lost < MAX_RACES ? race(db) : withLogLocked(db, race);
+      const appended = await racing.catch((error) => this.#commitApart(left, error));
+      if (!appended) return;
+      const { decided, heads } = appended;
 
       const refused: Waiting[] = [];
       for (const { run, state, waiting, settle } of decided) {
@@ -111,7 +111,7 @@ export class CommandQueue {
     }
   }
 
-  async #attempt(db: Db, commands: readonly Waiting[], stale: boolean): Promise<Attempt> {
+  async #decideAndAppend(db: Db, commands: readonly Waiting[], stale: boolean): Promise<Appended> {
     const runs = await Promise.all(
       [...groupBy(commands, ({ command }) => command.stream)].map(([stream, waiting]) =>
         this.#decide(stream, waiting, stale),

@@ -1,5 +1,5 @@
 import type { Change, Draft, State } from '@outfall/domain';
-import type { NewAnswer, NewValue, Run } from '@outfall/event-store';
+import type { NewAnswer, NewRun, NewValue } from '@outfall/event-store';
 
 export interface Idempotency {
   readonly key: string;
@@ -10,7 +10,7 @@ export interface Decision<Answer> {
   /** Absent when there is nothing to change. */
   readonly change?: Change;
   readonly values?: readonly NewValue[];
-  readonly erasures?: Run['erasures'];
+  readonly erasures?: NewRun['erasures'];
   readonly answer: Answer;
   readonly answerErasedWith?: NewAnswer['erasedWith'];
   /** Told the state that the change leads to, before it is committed. */

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Draft, evolve, Refusal, type State } from '@outfall/domain';
-import type { Erasure, Head, NewAnswer, NewValue, Run } from '@outfall/event-store';
+import type { Erasure, Head, NewAnswer, NewRun, NewValue } from '@outfall/event-store';
 import type { Answered, Command } from './command.ts';
 
 /** A save can touch every database of its organization, and a run of those must not hold the process. */
@@ -14,7 +14,7 @@ export interface Waiting {
 }
 
 export interface Decided {
-  readonly run: Run;
+  readonly run: NewRun;
   readonly state: State;
   readonly waiting: readonly Waiting[];
   /** Gives each command its answer or its refusal, once the run is accepted. */

@@ -3,7 +3,7 @@ import { Aggregates, append, readStream } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import { expect, test } from 'vitest';
-import { foldChanges } from './fold-changes.ts';
+import { handleChanges } from './handle-changes.ts';
 
 const DATABASES = 2500;
 const postgres = useDatabase();
@@ -23,15 +23,15 @@ test('many saves on a large organization reach every workload, and keep their tr
   const [created, ...saves] = await readStream(db, stream, DATABASES);
   const aggregates = new Aggregates('projector');
   await aggregates.keep(db, stream, await aggregates.load(db, stream, created.streamversion));
-  const fold = ({ streamversion: version, hash }, events) =>
+  const handle = ({ streamversion: version, hash }, events) =>
     queryCost(db, (trx) =>
-      foldChanges(trx, { worker: 'projector', aggregates, debounceMs: 0 }, [
+      handleChanges(trx, { worker: 'projector', aggregates, debounceMs: 0 }, [
         { after: { stream, version, hash }, events },
       ]),
     );
 
-  const one = await fold(created, saves.slice(0, 1));
-  const forty = await fold(saves[0], saves.slice(1));
+  const one = await handle(created, saves.slice(0, 1));
+  const forty = await handle(saves[0], saves.slice(1));
 
   const tasks = await db.selectFrom('tasks').select('payload').execute();
   expect(tasks.map(({ payload }) => payload.map(({ causes }) => causes))).toEqual(

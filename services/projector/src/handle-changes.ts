@@ -17,7 +17,7 @@ interface Projector {
 }
 
 /** Indexes the keys, and notes what each workload is owed. Answers with how soon the first of that is due. */
-export async function foldChanges(
+export async function handleChanges(
   trx: Db,
   projector: Projector,
   runs: readonly StreamRun[],
