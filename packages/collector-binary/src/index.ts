@@ -1,4 +1,3 @@
 export { findCollector } from './find-collector.ts';
 export { installCollector } from './install-collector.ts';
-export type { InstallOptions } from './installation.ts';
 export { COLLECTOR_IMAGE, COLLECTOR_VERSION } from './release.ts';

@@ -1,2 +1,2 @@
-export { OUTCOMES, type Outcome, type SignalResult } from './outcome.ts';
+export { OUTCOMES } from './outcome.ts';
 export { testBackend } from './test-backend.ts';

@@ -1,4 +1,4 @@
-export { KEY_BYTES, seal, unseal } from './cipher.ts';
+export { seal, unseal } from './cipher.ts';
 export * from './keyring.ts';
 export * from './values.ts';
 export * from './webhook-secrets.ts';

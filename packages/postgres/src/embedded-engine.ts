@@ -7,7 +7,7 @@ const CRASHED = '57P02';
 type Failure = Error & { readonly code?: string; readonly severity?: string };
 
 /** The part of PGlite that its adapter for pg uses. */
-export type Wire = Pick<PGlite, 'waitReady' | 'execProtocolStream'>;
+type Wire = Pick<PGlite, 'waitReady' | 'execProtocolStream'>;
 
 /**
  * Does for PGlite what the postmaster does for a server. Postgres panics when it cannot write its log, and must

@@ -1,2 +1,1 @@
-export type { Rendered, Site } from './render.ts';
 export * from './renderer.ts';

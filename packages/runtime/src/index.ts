@@ -1,7 +1,5 @@
 export {
-  type Delivery,
   type DeliveryReader,
-  deliverySchema,
   type PodDeliveries,
   podDeliveriesSchema,
 } from './deliveries/deliveries.ts';
@@ -9,6 +7,5 @@ export { DeliveryTally } from './deliveries/delivery-tally.ts';
 export { filesRuntime } from './files-runtime.ts';
 export * from './intents.ts';
 export { localHoldings } from './local-holdings.ts';
-export type { ProcessSettings } from './process/supervisor.ts';
 export { processRuntime } from './process-runtime.ts';
 export type * from './runtime.ts';

@@ -8,7 +8,7 @@ import { UNHANDLED } from './unhandled.ts';
 /** Looking again at this many events costs less than a commit that moves the cursor past them. */
 const CURSOR_SLACK_EVENTS = 100;
 
-export interface Pass {
+interface Pass {
   /** Where the log ended when the pass began. */
   readonly head: number;
   readonly more: boolean;

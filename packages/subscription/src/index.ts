@@ -1,6 +1,5 @@
 export type { StreamRun } from './checkpoints.ts';
 export * from './commit-effects.ts';
-export type { Handler } from './deliver.ts';
 export * from './mark-for-effects.ts';
 export * from './notices.ts';
 export * from './progress.ts';

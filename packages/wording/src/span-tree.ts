@@ -6,7 +6,7 @@ interface Linked {
   readonly startTimeUnixNano: string;
 }
 
-export interface TreeRow<Span> {
+interface TreeRow<Span> {
   readonly span: Span;
   readonly depth: number;
   /** No sibling follows it. */

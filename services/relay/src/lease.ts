@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 
 export const LEASE_MS = 6000;
 
-export interface Published {
+interface Published {
   readonly after?: number;
   readonly through?: number;
 }

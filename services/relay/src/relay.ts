@@ -49,7 +49,7 @@ export async function startRelay(host: Host): Promise<Service> {
     published.inc(events.length);
     await renew(events.at(-1)?.position);
     if (events.length === PAGE_EVENTS) return 0;
-    // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each but one.
+    // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each after the first.
     const commands = messages.filter(({ topic }) => topic === 'changes').length;
     if (commands > 1) await sleep(Math.min(commands - 1, MAX_GATHER_MS));
     return POLL_MS;

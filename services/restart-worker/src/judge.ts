@@ -3,7 +3,7 @@ import type { Observation } from '@outfall/runtime';
 import { LRUCache } from 'lru-cache';
 
 /** The outcome that an observation adds to an attempt, if any. Only `completed` is final. */
-export type Judge = (workloadId: string, attempt: Attempt, observation: Observation) => Outcome | undefined;
+type Judge = (workloadId: string, attempt: Attempt, observation: Observation) => Outcome | undefined;
 
 interface Watch {
   since: number;

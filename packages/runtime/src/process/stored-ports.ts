@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { link, mkdir, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { flush, PRIVATE_FILE, PRIVATE_FOLDER, tolerating } from '@outfall/disk';
+import { flush, PRIVATE_FILE, PRIVATE_FOLDER, textIn, tolerating } from '@outfall/disk';
 import { type Ports, Refusal } from '@outfall/domain';
 import { ancestorsOf, type WorkloadFolder } from '../local/workload-folder.ts';
 
@@ -18,7 +18,7 @@ const BLOCKS = (32_768 - FIRST_PORT) / BLOCK_PORTS;
 export const LOOPBACK = '127.0.0.1';
 
 export async function portsOf(folder: WorkloadFolder): Promise<Ports> {
-  const stored = await readPorts(folder);
+  const stored = readPorts(folder);
   if (stored) return stored;
 
   const claim = await claimFreeBlock(folder);
@@ -36,7 +36,7 @@ export async function portsOf(folder: WorkloadFolder): Promise<Ports> {
 }
 
 export async function releasePorts(folder: WorkloadFolder): Promise<void> {
-  const ports = await readPorts(folder);
+  const ports = readPorts(folder);
   if (!ports) return;
   // In this order, a repeat cannot release a claim that has since become another workload's.
   await rm(recordOf(folder), { force: true });
@@ -62,13 +62,8 @@ async function claimFreeBlock(folder: WorkloadFolder): Promise<string> {
     const ports: Ports = { grpc: first, http: first + 1, metrics: first + 2, health: first + 3 };
     const claim = claimOf(folder, ports);
     const creation = writeFile(claim, JSON.stringify(ports), { flag: 'wx', mode: PRIVATE_FILE, flush: true });
-    if (
-      !(await tolerating(
-        creation.then(() => true),
-        'EEXIST',
-      ))
-    )
-      continue;
+    const created = creation.then(() => true);
+    if (!(await tolerating(created, 'EEXIST'))) continue;
     if ((await takenPort(ports)) === undefined) return claim;
     await rm(claim);
   }
@@ -79,8 +74,8 @@ async function claimFreeBlock(folder: WorkloadFolder): Promise<string> {
   );
 }
 
-async function readPorts(folder: WorkloadFolder): Promise<Ports | undefined> {
-  const text = await tolerating(readFile(recordOf(folder), 'utf8'), 'ENOENT');
+function readPorts(folder: WorkloadFolder): Ports | undefined {
+  const text = textIn(recordOf(folder));
   return text === undefined ? undefined : (JSON.parse(text) as Ports);
 }
 

@@ -34,7 +34,7 @@ export const EMPTY_PLAN: SavePlan = {
   restarts: [],
 };
 
-export interface PlannedSave {
+interface PlannedSave {
   readonly address: OrganizationAddress;
   readonly save: Save;
   readonly change: Change<'outfall.secrets.changed.v1'>;

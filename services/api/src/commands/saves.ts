@@ -29,7 +29,7 @@ import {
 import type { Db } from '@outfall/migrations';
 import type { Decision } from './command.ts';
 
-export interface SaveDecision extends Decision<Pick<Saved, 'version' | 'changed' | 'waiting'>> {
+interface SaveDecision extends Decision<Pick<Saved, 'version' | 'changed' | 'waiting'>> {
   readonly change?: Change<'outfall.secrets.changed.v1'>;
 }
 
