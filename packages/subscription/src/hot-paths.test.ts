@@ -5,9 +5,10 @@ import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { advanceCheckpoints, readCheckpoints } from './checkpoints.ts';
 import { commitEffects } from './commit-effects.ts';
-import { claimTasks, markTasks, settleTasks, takePayloads } from './tasks.ts';
+import { advanceCheckpoints, readCheckpoints } from './events/checkpoints.ts';
+import { claimTasks, settleTasks } from './tasks/leases.ts';
+import { markTasks, takePayloads } from './tasks/marks.ts';
 
 const FLEET = 10_000;
 const CAPS = { fleet: 50, organization: 10 };

@@ -1,9 +1,10 @@
-export type { StreamRun } from './checkpoints.ts';
 export * from './commit-effects.ts';
-export * from './mark-for-effects.ts';
+export type { StreamRun } from './events/checkpoints.ts';
+export * from './events/subscribe.ts';
 export * from './notices.ts';
 export * from './progress.ts';
-export { eachTask, type Work } from './round.ts';
-export * from './subscribe.ts';
-export { type Deferral, lockPayloads, type Mark, markTasks, type Task, takePayloads } from './tasks.ts';
-export * from './work.ts';
+export type { Deferral, Task } from './tasks/leases.ts';
+export * from './tasks/mark-for-effects.ts';
+export { lockPayloads, type Mark, markTasks, takePayloads } from './tasks/marks.ts';
+export { eachTask, type Work } from './tasks/round.ts';
+export * from './tasks/work.ts';

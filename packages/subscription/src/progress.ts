@@ -2,7 +2,7 @@ import { edgeOf } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { ScopeIds } from '@outfall/projections';
 import { type RawBuilder, sql } from 'kysely';
-import { UNHANDLED } from './unhandled.ts';
+import { UNHANDLED } from './events/unhandled.ts';
 
 const MAX_WAITING = 20;
 

@@ -1,6 +1,6 @@
 import { type Host, type Loop, startLoop } from '@outfall/service-host';
+import { claimTasks, msUntilDue } from './leases.ts';
 import { createRound, type Work } from './round.ts';
-import { claimTasks, msUntilDue } from './tasks.ts';
 
 /** Few enough that a round's append holds the log's lock for milliseconds. */
 const ROUND_TASKS = 100;

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { backoffMs, type Host, messageOf, serviceCounter } from '@outfall/service-host';
 import pLimit from 'p-limit';
-import { isolate } from './isolate.ts';
-import { type Deferral, LEASE_MS, renewTasks, settleTasks, type Task } from './tasks.ts';
+import { isolate } from '../isolate.ts';
+import { type Deferral, LEASE_MS, renewTasks, settleTasks, type Task } from './leases.ts';
 
 const CONCURRENT_TASKS = 16;
 

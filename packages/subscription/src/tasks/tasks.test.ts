@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { claimTasks, markTasks, msUntilDue, settleTasks } from './tasks.ts';
+import { claimTasks, msUntilDue, settleTasks } from './leases.ts';
+import { markTasks } from './marks.ts';
 
 const postgres = useDatabase();
 

@@ -6,7 +6,7 @@ import { recordedLog } from '@outfall/testkit/recorded-log';
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readProgress, subscribe } from './index.ts';
+import { readProgress, subscribe } from '../index.ts';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 25 });
 

@@ -5,8 +5,9 @@ import { useDatabase } from '@outfall/testkit/migrated-database';
 import { recordedLog } from '@outfall/testkit/recorded-log';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LEASE_MS } from './leases.ts';
+import { markTasks } from './marks.ts';
 import { createRound } from './round.ts';
-import { LEASE_MS, markTasks } from './tasks.ts';
 import { startWork } from './work.ts';
 
 const postgres = useDatabase();

@@ -1,7 +1,7 @@
 import type { EffectEvent } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import type { StreamRun } from './checkpoints.ts';
-import { type Mark, markTasks } from './tasks.ts';
+import type { StreamRun } from '../events/checkpoints.ts';
+import { type Mark, markTasks } from './marks.ts';
 
 /**
  * For a level-triggered worker, an effect only marks its workload, whose state the worker then rereads.

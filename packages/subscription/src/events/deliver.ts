@@ -2,8 +2,8 @@ import { type Event, groupBy } from '@outfall/domain';
 import { isChained, readStream } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type Host, messageOf, serviceCounter } from '@outfall/service-host';
+import { isolate } from '../isolate.ts';
 import { advanceCheckpoints, park, readCheckpoints, type StreamRun, unpark } from './checkpoints.ts';
-import { isolate } from './isolate.ts';
 
 /**
  * Its writes commit with the checkpoints, so each event takes effect once. It may answer with something
