@@ -23,6 +23,8 @@ export function summarize(storms: readonly Weathered[], { record, log, sightings
   const outcomes = (['acknowledged', 'refused', 'unknown'] as const).map(
     (is) => `${count(record, ({ outcome }) => outcome.is === is)} ${is}`,
   );
+  const completed = count(log, ({ type }) => /start\.completed/.test(type));
+  const seen = count(sightings, ({ launch, settledAt }) => launch !== undefined && settledAt === undefined);
   const late = count(storms, ({ resumption }) => slowest(resumption) > TARGET_MS);
 
   return [
@@ -30,7 +32,7 @@ export function summarize(storms: readonly Weathered[], { record, log, sightings
     '',
     `${struck.length} faults in ${storms.length} storms. After ${late}, work took over ${seconds(TARGET_MS)} to resume.`,
     `Writes: ${outcomes.join(', ')}; ${count(record, ({ statuses }) => statuses.length > 1)} were repeated.`,
-    `${log.length} events. Pods were seen to switch ${count(sightings, ({ settledAt }) => !settledAt)} times.`,
+    `${log.length} events, with ${completed} completed starts and restarts. The pods were seen to make ${seen}.`,
   ].join('\n');
 }
 

@@ -19,8 +19,9 @@ export function clusterFaults(cluster: Cluster, seen: readonly Event[]): Fault[]
     briefFreeze(replicas),
     longFreeze(replicas),
     aimedFreeze(workersToPostgres, READ_TO_ACT),
-    crash('Postgres', cluster.postgres),
-    crash('Kafka', cluster.kafka),
+    // Long enough for every retry to reach its longest pause. Kafka takes that long to start.
+    crash('Postgres', cluster.postgres, 8000),
+    crash('Kafka', cluster.kafka, 1000),
     cut('Postgres', proxiesOf(toPostgres)),
     cut('Kafka', [toKafka]),
     stall('Postgres', proxiesOf(toPostgres)),

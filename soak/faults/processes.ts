@@ -56,11 +56,12 @@ export function aimedFreeze(workers: readonly Proxied[], answer: RegExp): Fault 
   };
 }
 
-export function crash(name: string, server: Restartable): Fault {
+export function crash(name: string, server: Restartable, maxDownMs: number): Fault {
   return {
     name: `${name} crashes`,
     perStorm: 1,
-    strike: (random) => outage(server, random.between(0, 2000), { begin: server.crash, end: server.start }),
+    strike: (random) =>
+      outage(server, random.between(0, maxDownMs), { begin: server.crash, end: server.start }),
   };
 }
 
