@@ -165,7 +165,10 @@ test('a namesake inherits nothing, and is safe from late calls for its predecess
   await runtime.apply(namesake, running(1, B));
 
   await runtime.apply(orders, running(8, C));
-  await runtime.observe(orders);
+  expect(await runtime.observe(orders)).toMatchObject({
+    phase: 'idle',
+    detail: expect.stringContaining('same name'),
+  });
   await runtime.remove(orders);
   await runtime.apply(orders, { attempt: 9, state: 'stopped' });
 

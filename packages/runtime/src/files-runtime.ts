@@ -67,10 +67,10 @@ async function followIntent(folder: WorkloadFolder): Promise<Observation> {
   if (intent) closeGatesBefore(folder, intent.attempt);
   const current = readCurrent(folder);
   const pods = current ? [localPod(current.revision, true)] : [];
+  if (intent?.state !== 'stopped' && isSuperseded(folder)) return { intent, ...SUPERSEDED, pods };
   if (intent === undefined) return { phase: 'done', pods };
   if (intent.state === 'running') {
     if (isSameLaunch(current, intent)) return { intent, phase: 'done', pods };
-    if (isSuperseded(folder)) return { intent, phase: 'failed', detail: SUPERSEDED, pods };
     if (!hasRevision(folder, intent.revision)) {
       return { intent, phase: 'failed', detail: missingRevision(intent.revision), pods };
     }

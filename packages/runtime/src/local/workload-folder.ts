@@ -39,7 +39,11 @@ export function isSuperseded(folder: WorkloadFolder): boolean {
   return idsIn(folder.home).some((id) => id > folder.id);
 }
 
-export const SUPERSEDED = 'A later workload of the same name has its folder on this machine.';
+/** Its own removal is on the way. As a failure, this would halt the rollout of everybody else. */
+export const SUPERSEDED = {
+  phase: 'idle',
+  detail: 'A later workload of the same name has its folder on this machine.',
+} as const;
 
 /** The folders above the workload's own and below the data folder, innermost first. */
 export function ancestorsOf(folder: WorkloadFolder): string[] {

@@ -88,7 +88,7 @@ export class SupervisedPod {
       await this.#stopCollector();
       slots.release(this);
       await turns.take(this.#folder.home, () => dropCurrent(this.#folder));
-      return intent.state === 'stopped' ? DONE : { phase: 'failed', detail: SUPERSEDED };
+      return intent.state === 'stopped' ? DONE : SUPERSEDED;
     }
     if (this.#collector?.isReady && isSameLaunch(this.#collector.launch, intent)) return DONE;
 
