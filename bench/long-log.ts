@@ -70,9 +70,11 @@ async function timeFirstWrite(env: Outfall['env'], pauseMs: number): Promise<str
     await fetch(`${outfall.url}/readyz`);
     await sleep(pauseMs);
     const set = { FIRST: `${Date.now()}` };
-    return timedMs(() => outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set })).finally(() =>
-      outfall.stop(),
-    );
+    const durationMs = await timedMs(() => outfall.call('PATCH', `${ORG}/dbs/db0/secrets`, { set }));
+    // Or the next server would begin with this save's restart.
+    await outfall.quiet?.();
+    await outfall.stop();
+    return durationMs;
   });
   return spread(timesMs);
 }
