@@ -46,7 +46,7 @@ function valuesOf(schema, name) {
   return schema.type === 'boolean' ? fc.boolean() : text;
 }
 
-const encoded = (text) => encodeURIComponent(`${text}`.toWellFormed().slice(0, 500));
+const encoded = (text) => encodeURIComponent(`${text}`.slice(0, 500).toWellFormed());
 const inHeader = (text) => text.replace(/[^ -~]/g, 'ÿ').slice(0, 500);
 const HEADERS = fc.record(
   {

@@ -100,3 +100,10 @@ describe.each([
     for (const text of pumped(samples[0], MAX_VALUE_BYTES)) expect(() => attempt(text)).not.toThrow();
   });
 });
+
+test('a URL is measured as it is stored, with its escapes', () => {
+  const url = `https://b.example.com/${'é'.repeat(400)}`;
+
+  expect(() => exporter('ENDPOINT')(url)).toThrow('2048 characters');
+  expect(() => readWebhookDestination(url, author)).toThrow('2048 characters');
+});

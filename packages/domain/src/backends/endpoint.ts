@@ -35,6 +35,8 @@ export function readEndpoint(key: string, text: string): string {
     throw invalid(key, 'has no valid host and port. Write a URL such as https://otlp.example.com:4318.');
   }
   const path = url.pathname === '/' ? '' : url.pathname;
+  // Escaping lengthens it, and what is stored must be fit to be saved again.
+  refuseOverlong(key, url.origin + path);
   if (hasScheme) return url.origin + path;
   if (path !== '' || text.startsWith('/'))
     throw invalid(key, 'has a path but no scheme. Add https:// in front.');
@@ -55,10 +57,14 @@ export function readBaseEndpoint(key: string, text: string): string {
   );
 }
 
-function refuseOddText(key: string, text: string): void {
+function refuseOverlong(key: string, text: string): void {
   if (text.length > MAX_ENDPOINT_CHARACTERS) {
     throw invalid(key, `is longer than the ${MAX_ENDPOINT_CHARACTERS} characters that a URL may have.`);
   }
+}
+
+function refuseOddText(key: string, text: string): void {
+  refuseOverlong(key, text);
   refusePlaceholder(key, text);
   const advice = 'Endpoints are shown to everyone who can read the scope, so put credentials in headers.';
   if (text.includes('@')) throw invalid(key, `holds a user name or password. ${advice}`);

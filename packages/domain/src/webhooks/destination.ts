@@ -15,6 +15,7 @@ export interface WebhookDestination {
 /** The text is never quoted back. */
 export function readWebhookDestination(typed: string, { caller, allow }: Author): WebhookDestination {
   const url = readUrl(typed.trim());
+  refuseOverlong(url.href);
   const destination = { url: new Secret(url.href), origin: url.origin };
   if (isHostAllowed(url.hostname, allow)) return destination;
   if (caller.role === 'operator') return { ...destination, internal: true };
@@ -24,10 +25,14 @@ export function readWebhookDestination(typed: string, { caller, allow }: Author)
   );
 }
 
-function readUrl(text: string): URL {
+function refuseOverlong(text: string): void {
   if (text.length > MAX_URL_CHARACTERS) {
     throw new Refusal('limit_exceeded', `A webhook's URL has at most ${MAX_URL_CHARACTERS} characters.`);
   }
+}
+
+function readUrl(text: string): URL {
+  refuseOverlong(text);
   if (!/^https?:\/\/[^/]/i.test(text)) throw invalid('must start with https:// or http://, and then a host.');
   if (/[\s\p{C}\\]/u.test(text)) throw invalid('must have no spaces, backslashes or invisible characters.');
   if (/[<>]|\$\{/.test(text)) throw invalid('still holds a placeholder. Put the real value in its place.');
