@@ -314,4 +314,19 @@ if (EFFORT > 1)
     });
 
     expect((await outfall.get(db, '', { token })).workloads).toHaveLength(1001);
+    const pages = await Promise.all(times(20, () => outfall.get(db, '/services?limit=50', { token })));
+    expect(pages.flatMap(({ items }) => items)).toHaveLength(1000);
+  });
+
+if (EFFORT > 1)
+  test('a client that stops in its headers or its body is cut off', async () => {
+    const { uri, token } = await tenant();
+    const inHeaders = connect(outfall.port, '127.0.0.1').resume();
+    inHeaders.write('GET /healthz HTTP/1.1\r\n');
+    const inBody = begin('PATCH', `${pathOf(uri)}/secrets`, token, { 'content-length': 100 });
+    inBody.write('{');
+
+    const [[response]] = await Promise.all([once(inBody, 'response'), once(inHeaders, 'close')]);
+
+    expect(response.statusCode).toBe(408);
   });

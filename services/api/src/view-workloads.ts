@@ -12,9 +12,6 @@ import {
 import { readObservations, readStatuses } from '@outfall/projections';
 import type { Api } from './context.ts';
 
-/** A revision can have 1 MiB, and only its id is needed. */
-const RENDERS_AT_ONCE = 50;
-
 /** The latest revision is rendered now, so a save or an upgrade shows as pending before any worker has seen it. */
 export async function viewWorkloads(
   api: Api,
@@ -31,11 +28,7 @@ export async function viewWorkloads(
     layers: layersOf(organization, placed.database, placed.workload),
     ports: statuses.get(placed.workload.id)?.ports ?? STANDARD_PORTS,
   }));
-  const latest: (string | undefined)[] = [];
-  while (requests.length > 0) {
-    const rendered = await api.renderer.render(requests.splice(0, RENDERS_AT_ONCE));
-    latest.push(...rendered.map((one) => one?.revision.id));
-  }
+  const latest = await api.renderer.ids(requests);
 
   return workloads.map((placed, index) => {
     const { id, service, state, held } = placed.workload;

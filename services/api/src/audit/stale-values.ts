@@ -73,8 +73,8 @@ async function findAmong(
 
   // A revision that equals the latest holds only current values, whichever saves it came from.
   const requests = [...new Set(suspects.map(({ now }) => now))];
-  const rendered = await api.renderer.render(requests);
-  const latest = new Map(requests.map((now, index) => [now, rendered[index]?.revision.id]));
+  const latestIds = await api.renderer.ids(requests);
+  const latest = new Map(requests.map((now, index) => [now, latestIds[index]]));
   return suspects
     .filter(({ now, revision }) => revision !== latest.get(now))
     .map(({ workload, old }) => ({

@@ -26,8 +26,6 @@ import {
 import { valueId } from '@outfall/keyring';
 import type { Renderer, RenderRequest } from '@outfall/revision';
 
-const RENDERS_AT_ONCE = 100;
-
 export const EMPTY_PLAN: SavePlan = {
   backends: { added: [], changed: [], removed: [] },
   overrides: [],
@@ -49,20 +47,14 @@ export async function planSave(renderer: Renderer, state: State, planned: Planne
   const scopeId = (before.database ?? before.organization).id;
   const unsaved = new Map(save.set.map(({ key, value }) => [valueId({ scopeId, key, version }), value]));
 
-  const restarts: string[] = [];
   const released = impactsOf(before.organization, change).filter(({ kind }) => kind === 'release');
   const alike = [...groupBy(released, likenessUnder(change)).values()];
-  for (let start = 0; start < alike.length; start += RENDERS_AT_ONCE) {
-    const some = alike.slice(start, start + RENDERS_AT_ONCE);
-    const requests = some.flatMap(([placed]) =>
-      placed ? [requestIn(before.organization, placed), requestIn(after.organization, placed)] : [],
-    );
-    const rendered = await renderer.render(requests, unsaved);
-    const moved = some.filter(
-      (_, index) => rendered[2 * index]?.revision.id !== rendered[2 * index + 1]?.revision.id,
-    );
-    for (const placed of moved.flat()) restarts.push(formatUri(refOf(before.organization, placed)));
-  }
+  const requests = alike.flatMap(([placed]) =>
+    placed ? [requestIn(before.organization, placed), requestIn(after.organization, placed)] : [],
+  );
+  const ids = await renderer.ids(requests, unsaved);
+  const moved = alike.filter((_, index) => ids[2 * index] !== ids[2 * index + 1]);
+  const restarts = moved.flat().map((placed) => formatUri(refOf(before.organization, placed)));
 
   const layersIn = ({ organization, database }: typeof before): Layers =>
     layersOf(organization, database, database?.workloads[0]);
