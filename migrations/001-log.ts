@@ -30,6 +30,8 @@ const TABLES = [
     data json not null,
     unique (stream, version)
   )`,
+  // Uncompressed, so that readers can tell an event's size without loading it.
+  sql`alter table events alter data set storage external`,
   sql`create unique index events_effect on events (effect_key) where effect_key is not null`,
   sql`create index events_organization on events (organization_id, position)`,
   sql`create index events_scope on events (scope_id, position)`,
@@ -92,6 +94,7 @@ const IMMUTABILITY = [
 /**
  * One call is one commit, however many streams it writes to. The lock on `log_head` is held until that commit,
  * so positions have no gaps and become visible in order. Times come from this one clock, and never fall.
+ * An event is flushed whatever the server's default, and nobody waits for the lock after its client has given up.
  * The planner's settings keep a plan that was made while the tables were small from scanning them later.
  */
 const APPEND = [
@@ -106,7 +109,7 @@ const APPEND = [
   sql`create function append_events(runs json, drafts json, new_values json, new_answers json, erasures json)
     returns json language plpgsql
     set enable_seqscan = off set enable_nestloop = off set jit = off
-    set plan_cache_mode = force_generic_plan as $$
+    set plan_cache_mode = force_generic_plan set lock_timeout = '15s' as $$
     declare
       log record;
       stamp text;
@@ -114,6 +117,9 @@ const APPEND = [
       newest bigint;
       result json;
     begin
+      if current_setting('synchronous_commit') = 'off' then
+        perform set_config('synchronous_commit', 'on', true);
+      end if;
       select position, epoch, time into log from log_head where singleton for update;
       log.time := greatest(log.time, date_trunc('milliseconds', clock_timestamp()));
       stamp := log.epoch || to_char(log.time at time zone 'UTC', ' YYYY-MM-DD"T"HH24:MI:SS.MS"Z"');

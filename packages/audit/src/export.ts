@@ -1,5 +1,5 @@
 import { effectStream, FLEET_URI } from '@outfall/domain';
-import { type EventRow, eventJson, eventOf, readEventRows } from '@outfall/event-store';
+import { type EventRow, eventJson, eventOf, type Page, readRows } from '@outfall/event-store';
 import type { Db, Schema } from '@outfall/migrations';
 import { type HistoryFilters, type HistoryScope, walkHistory } from '@outfall/projections';
 import { type SelectQueryBuilder, sql } from 'kysely';
@@ -33,10 +33,10 @@ export function exportEvents<Selected extends object>(
   ) end`;
 
   return walkHistory(db, scope, filters, async (page) => {
-    const rows: (ExportRow & Selected)[] = await readEventRows(
+    const rows: Page<ExportRow & Selected> = await readRows(
       select(hasGaps ? page.select(previous.as('previoushash')) : page),
     );
-    if (partial !== FLEET_URI) for (const row of rows) row.partial = partial;
+    if (partial !== FLEET_URI) for (const row of rows.events) row.partial = partial;
     return rows;
   });
 }

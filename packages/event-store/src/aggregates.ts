@@ -12,7 +12,7 @@ import type { Db } from '@outfall/migrations';
 import { LRUCache } from 'lru-cache';
 import type { Head } from './append.ts';
 import { NO_HASH } from './chain.ts';
-import { PAGE_EVENTS, readStream } from './read.ts';
+import { readStream } from './pages.ts';
 
 /** A command stream's state as of one of its events. */
 export interface Aggregate {
@@ -99,15 +99,15 @@ async function catchUp(
   let aggregate = from;
   for (;;) {
     const { version, hash } = aggregate.head;
-    const page = (await readStream(db, stream, Math.max(0, version - 1), through)) as ChangeEvent[];
-    if (version > 0 && page[0]?.hash !== hash) return undefined;
+    const { events, more } = await readStream(db, stream, Math.max(0, version - 1), through);
+    if (version > 0 && events[0]?.hash !== hash) return undefined;
     const pauseAt = performance.now() + MAX_REPLAY_MS;
-    const left = page.slice(version > 0 ? 1 : 0).reverse();
+    const left = (events as ChangeEvent[]).slice(version > 0 ? 1 : 0).reverse();
     for (let event = left.pop(); event; event = left.pop()) {
       aggregate = applyEvent(aggregate, event);
       if (performance.now() > pauseAt) break;
     }
-    if (left.length === 0 && page.length < PAGE_EVENTS) return aggregate;
+    if (left.length === 0 && !more) return aggregate;
   }
 }
 

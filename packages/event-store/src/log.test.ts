@@ -64,7 +64,7 @@ onBothDatabases((postgres) => {
       await db.updateTable('log_head').set({ time: ahead }).execute();
       await appendTo(stream, [{}, {}]);
 
-      const [first, second, third] = await readStream(db, stream, 0);
+      const [first, second, third] = (await readStream(db, stream, 0)).events;
       expect([second.time, third.time]).toEqual([ahead.toISOString(), ahead.toISOString()]);
       const times = [new Date(0), new Date(first.time), new Date(ahead - 1), ahead];
       const positions = await Promise.all(times.map((time) => positionAt(db, time)));
@@ -88,7 +88,8 @@ onBothDatabases((postgres) => {
       };
       const followed = [];
       let writing = true;
-      const follow = async () => followed.push(...(await readLog(db, followed.at(-1)?.position ?? start)));
+      const follow = async () =>
+        followed.push(...(await readLog(db, followed.at(-1)?.position ?? start)).events);
 
       const written = Promise.all(Array.from({ length: 6 }, writer)).finally(() => {
         writing = false;
@@ -164,7 +165,7 @@ onBothDatabases((postgres) => {
       await Promise.all(Array.from({ length: 4 }, () => appendTo(stream, effects('a', 'b'))));
       await appendTo(stream, effects('c', 'a', 'd'));
 
-      const events = await readStream(postgres.db, stream, 0);
+      const events = (await readStream(postgres.db, stream, 0)).events;
       expect(events.map(({ subject }) => subject)).toEqual(['a', 'b', 'c', 'd']);
       expect(events.at(-1).position - events[0].position).toBe(3);
       expect(isChained(NO_HASH, events)).toBe(true);
@@ -212,7 +213,7 @@ onBothDatabases((postgres) => {
           await appendTo(stream, drafts.slice(0, 1));
           await appendTo(stream, drafts.slice(1));
 
-          const events = await readStream(postgres.db, stream, 0);
+          const events = (await readStream(postgres.db, stream, 0)).events;
           const written = events.map(({ subject, actor, data }) => ({ subject, actor, data }));
           expect(written).toEqual(JSON.parse(JSON.stringify(drafts)));
           expect(isChained(NO_HASH, JSON.parse(JSON.stringify(events)))).toBe(true);
@@ -224,7 +225,7 @@ onBothDatabases((postgres) => {
     test('breaks when a field changes, or an event is left out or moved', async () => {
       const stream = newStream();
       await appendTo(stream, [{}, { data: { a: 1 } }, {}]);
-      const [first, second, third] = await readStream(postgres.db, stream, 0);
+      const [first, second, third] = (await readStream(postgres.db, stream, 0)).events;
       const changes = {
         type: 'x',
         subject: 'x',

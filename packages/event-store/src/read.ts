@@ -1,14 +1,10 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { EVENT_SOURCE, type Event } from '@outfall/domain';
 import type { Db, Schema } from '@outfall/migrations';
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { eventId } from './chain.ts';
 
-/** How many events one query reads. */
-export const PAGE_EVENTS = 1000;
-
 /** Time and data come as text: an export needs nothing else, and a `Date` would only be turned back into it. */
-const COLUMNS = [
+export const COLUMNS = [
   'events.position',
   'events.version',
   'events.epoch',
@@ -18,8 +14,8 @@ const COLUMNS = [
   'events.actor',
   'events.hash',
   sql<string>`to_char(events.time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`.as('time'),
-  sql<string>`events.data::text`.as('data'),
 ] as const;
+export const DATA: RawBuilder<string> = sql<string>`events.data::text`;
 
 export type EventQuery = SelectQueryBuilder<Schema, 'events', object>;
 
@@ -31,16 +27,9 @@ export interface EventRow
   readonly data: string;
 }
 
-/** The events that a query on the `events` table finds, as CloudEvents. */
+/** The events that a query on the `events` table finds, as CloudEvents. For a few; many are read in pages. */
 export async function readEvents(query: EventQuery): Promise<Event[]> {
-  return (await readEventRows(query)).map(eventOf);
-}
-
-/** The same before they are parsed, with whatever else the query selects. */
-export async function readEventRows<Selected>(
-  query: SelectQueryBuilder<Schema, 'events', Selected>,
-): Promise<(EventRow & Selected)[]> {
-  return (await query.select(COLUMNS).execute()) as (EventRow & Selected)[];
+  return (await query.select([...COLUMNS, DATA.as('data')]).execute()).map(eventOf);
 }
 
 export function eventOf(row: EventRow): Event {
@@ -69,44 +58,6 @@ function cloudEvent(row: EventRow, data?: unknown): Event {
     hash: row.hash,
     data,
   } as Event;
-}
-
-/**
- * Yields pages until one is not full. Each is asked for before the one before it is handed over, so that Postgres
- * reads while the caller works.
- */
-export async function* readAhead<Row extends Pick<Event, 'position'>>(
-  after: number,
-  readPage: (after: number) => Promise<Row[]>,
-): AsyncGenerator<Row[]> {
-  for (let next: Promise<Row[]> | undefined = readPage(after); next; ) {
-    const page: Row[] = await next;
-    const last = page[PAGE_EVENTS - 1];
-    next = last && readPage(last.position);
-    // A caller that stops early never awaits it.
-    next?.catch(() => {});
-    await nextTurn();
-    if (page.length > 0) yield page;
-  }
-}
-
-/** One page of the whole log. */
-export function readLog(db: Db, after: number): Promise<Event[]> {
-  return readEvents(
-    db.selectFrom('events').where('position', '>', after).orderBy('position').limit(PAGE_EVENTS),
-  );
-}
-
-/** One page of a stream, by version. */
-export function readStream(db: Db, stream: string, after: number, through = Infinity): Promise<Event[]> {
-  return readEvents(
-    db
-      .selectFrom('events')
-      .where('stream', '=', stream)
-      .where('version', '>', after)
-      .where('version', '<=', Math.min(through, after + PAGE_EVENTS))
-      .orderBy('version'),
-  );
 }
 
 /** The hash that each of these streams ends in, unless it is empty. */

@@ -32,6 +32,8 @@ const OUTAGE_CODES = [
   /^08(?!P01)/, // connection failures, but not a malformed request
   /^53/, // out of connections, disk or memory
   /^57P0[1235]$/, // shutting down, crashed, starting up, or the session idled too long
+  /^25006$/, // a primary that has been demoted
+  /^55P03$/, // a lock was not to be had
   /^25P03$/, // the transaction idled too long
 ];
 
@@ -48,7 +50,13 @@ export function classify(error: unknown): unknown {
   const { code = '', syscall, message }: NodeJS.ErrnoException = error;
   const outage =
     syscall === 'connect' ||
+    isFromPooler(error) ||
     OUTAGE_CODES.some((pattern) => pattern.test(code)) ||
     OUTAGE_MESSAGES.some((pattern) => pattern.test(message));
   return outage ? new Outage(error) : error;
+}
+
+/** PgBouncer calls all its troubles protocol violations. Unlike Postgres, it names no routine. */
+function isFromPooler({ code, routine }: { code?: string; routine?: string; message: string }): boolean {
+  return code === '08P01' && routine === undefined;
 }

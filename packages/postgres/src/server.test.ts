@@ -225,3 +225,28 @@ describe.skipIf(!available('postgres'))("a transaction's last statement", () => 
     expect(await stored()).toEqual([2]);
   });
 });
+
+describe.skipIf(!available('postgres'))("a database's own defaults", () => {
+  async function connectWith(setting) {
+    const { url } = await createDatabase();
+    await sql.raw(`alter database ${new URL(url).pathname.slice(1)} set ${setting}`).execute(connect(url).db);
+    return connect(url).db;
+  }
+
+  test('do not raise the isolation level', async () => {
+    const db = await connectWith("default_transaction_isolation = 'serializable'");
+    const level = async (via) =>
+      (await sql`show transaction_isolation`.execute(via)).rows[0].transaction_isolation;
+
+    expect([await level(db), await db.transaction().execute(level)]).toEqual([
+      'read committed',
+      'read committed',
+    ]);
+  });
+
+  test('make it an outage to write to a server that has turned read-only', async () => {
+    const db = await connectWith('default_transaction_read_only = on');
+
+    expect(isOutage(await failure(sql`create table numbers (n integer)`.execute(db)))).toBe(true);
+  });
+});

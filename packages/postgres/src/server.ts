@@ -52,7 +52,7 @@ export function connectServer<Schema>(
     query_timeout: limits.queryTimeoutMs,
     async onConnect(client): Promise<void> {
       // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
-      await client.query('set jit = off');
+      await client.query("set jit = off; set default_transaction_isolation = 'read committed'");
       if (check) await checkConnection(client as PoolClient, send, check);
     },
     keepAlive: true,

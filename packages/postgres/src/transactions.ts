@@ -25,7 +25,9 @@ export function boundingTransactions(idleLimitMs: number): Send {
       endedEarly.delete(client);
       return { command: statement, rows: [], rowCount: null, fields: [], oid: 0 };
     }
-    if (/^(begin$|start transaction )/.test(statement)) return client.query(statement + limit);
+    // Locks give the workers a fresh view only at this level, and a pooler may have lost the session's default.
+    if (statement === 'begin') return client.query(`begin isolation level read committed${limit}`);
+    if (statement.startsWith('start transaction ')) return client.query(statement + limit);
     if (!statement.endsWith(LAST)) return client.query(statement, parameters);
 
     endedEarly.add(client);

@@ -1,5 +1,5 @@
 import { type Destination, DestinationTimeline, type EffectEvent } from '@outfall/domain';
-import { readEvents } from '@outfall/event-store';
+import { readPage } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type HistoryScope, walkHistory } from './history.ts';
 
@@ -23,7 +23,7 @@ export async function readDestinations(
     }
   };
 
-  for await (const events of walkHistory(db, scope, { type: DestinationTimeline.TYPES }, readEvents)) {
+  for await (const events of walkHistory(db, scope, { type: DestinationTimeline.TYPES }, readPage)) {
     for (const event of events as EffectEvent[]) {
       const { id } = event.data.workload;
       const timeline = timelines.get(id) ?? new DestinationTimeline();

@@ -1,5 +1,5 @@
 import { commandStream, FLEET_STREAM } from '@outfall/domain';
-import { append, positionAt, readEvents } from '@outfall/event-store';
+import { append, positionAt, readPage } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import fc from 'fast-check';
@@ -49,7 +49,7 @@ beforeAll(async () => {
   }
   await indexKeys(db, 'acme');
   await sql`analyze`.execute(db);
-  log = await readEvents(db.selectFrom('events').orderBy('position'));
+  log = await readPage(db.selectFrom('events').orderBy('position'));
 });
 
 test('finds what a search of every event would, in pages and in one walk', async () => {
@@ -96,7 +96,7 @@ test('finds what a search of every event would, in pages and in one walk', async
     { seed: 8, numRuns: 150 },
   );
   const walked = [];
-  for await (const events of walkHistory(db, DATABASE, { key: 'BUSY' }, readEvents)) walked.push(...events);
+  for await (const events of walkHistory(db, DATABASE, { key: 'BUSY' }, readPage)) walked.push(...events);
   expect(walked).toEqual(log.filter((event) => isIn(event, DATABASE) && passes(event, { key: 'BUSY' })));
 });
 

@@ -2,10 +2,11 @@ import type { Event } from '@outfall/domain';
 import {
   type EventQuery,
   PAGE_EVENTS,
+  type Page,
   positionAt,
   readAhead,
-  readEvents,
   readHead,
+  readPage,
 } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
@@ -31,8 +32,7 @@ export interface HistoryQuery extends HistoryFilters {
   readonly limit: number;
 }
 
-export interface History {
-  readonly events: Event[];
+export interface History extends Page<Event> {
   /** When reading forwards: nothing up to this position has been left out. */
   readonly through: number;
 }
@@ -40,8 +40,8 @@ export interface History {
 /** A database's history has the organization's changes that reached it. */
 export async function readHistory(db: Db, scope: HistoryScope, query: HistoryQuery): Promise<History> {
   const { find, last } = await planSearch(db, scope, query);
-  const events = await readEvents(find());
-  return { events, through: events[query.limit - 1]?.position ?? Math.max(last, query.after ?? 0) };
+  const { events, more } = await readPage(find(), { direction: directionOf(query), limit: query.limit });
+  return { events, more, through: (more && events.at(-1)?.position) || Math.max(last, query.after ?? 0) };
 }
 
 /** Oldest first, a page at a time, as far as the log reached when it began. */
@@ -49,7 +49,7 @@ export async function* walkHistory<Row extends Pick<Event, 'position'>>(
   db: Db,
   scope: HistoryScope,
   filters: HistoryFilters,
-  read: (page: EventQuery) => Promise<Row[]>,
+  read: (page: EventQuery) => Promise<Page<Row>>,
 ): AsyncGenerator<Row[]> {
   const { find } = await planSearch(db, scope, { ...filters, after: 0, limit: Infinity });
   yield* readAhead(0, (after) => read(find(after, PAGE_EVENTS)));
@@ -67,7 +67,7 @@ async function planSearch(db: Db, scope: HistoryScope, query: HistoryQuery): Pro
   const whole: Range = {
     after: Math.max(after ?? 0, since ? await positionAt(db, new Date(since.getTime() - 1)) : 0),
     through: Math.min(last, until ? await positionAt(db, until) : last),
-    direction: after === undefined ? 'desc' : 'asc',
+    direction: directionOf(query),
     limit: query.limit,
   };
   const matches = sql<boolean>`${matching(query)} and ${belongsTo(scope)}`;
@@ -78,9 +78,13 @@ async function planSearch(db: Db, scope: HistoryScope, query: HistoryQuery): Pro
     const found = path
       ? sql<boolean>`position = any (${positionsAlong(path, matches, range)})`
       : sql<boolean>`position > ${range.after} and position <= ${range.through} and ${matches}`;
-    return db.selectFrom('events').where(found).orderBy('position', range.direction).limit(limit);
+    return db.selectFrom('events').where(found);
   }
   return { last, find };
+}
+
+function directionOf({ after }: HistoryQuery): Range['direction'] {
+  return after === undefined ? 'desc' : 'asc';
 }
 
 async function readableHead(db: Db, scope: ScopeIds, { key, backend }: HistoryFilters): Promise<number> {

@@ -7,7 +7,7 @@ import {
   type Project,
   type WorkloadRef,
 } from '@outfall/domain';
-import { PAGE_EVENTS, readStream } from '@outfall/event-store';
+import { readStream } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
@@ -97,12 +97,13 @@ export async function indexKeys(db: Db, organizationId: string): Promise<number>
     ])
     .executeTakeFirstOrThrow();
 
-  for (let after = version ?? 0; after < (newest ?? 0); after += PAGE_EVENTS) {
-    const events = (await readStream(db, stream, after)) as ChangeEvent[];
-    await foldKeyVersions(db, events);
-    if (events.length < MIN_NOTED_EVENTS) continue;
+  for (let after = version ?? 0; after < (newest ?? 0); ) {
+    const { events, more } = await readStream(db, stream, after);
+    await foldKeyVersions(db, events as ChangeEvent[]);
+    after = events.at(-1)?.streamversion ?? Infinity;
+    if (!more && events.length < MIN_NOTED_EVENTS) break;
     await sql`
-      insert into checkpoints (consumer, stream, version) values (${READERS}, ${stream}, ${after + events.length})
+      insert into checkpoints (consumer, stream, version) values (${READERS}, ${stream}, ${after})
       on conflict (consumer, stream) do update set version = greatest(checkpoints.version, excluded.version)
     `.execute(db);
   }

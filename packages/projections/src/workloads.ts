@@ -19,7 +19,7 @@ export async function lockStatuses(trx: Db, workloads: readonly WorkloadRef[]): 
   const { rows } = await sql<{ id: string; status: unknown }>`
     insert into workloads (id, organization_id, database_id)
     select distinct * from json_to_recordset(${JSON.stringify(workloads)}::json)
-      as workload (id text, "organizationId" text, "databaseId" text)
+      as workload (id text collate "C", "organizationId" text, "databaseId" text)
     order by id
     on conflict (id) do update set failed = workloads.failed
     returning id, status

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOG_CHANNEL, PAGE_EVENTS, readLog } from '@outfall/event-store';
+import { LOG_CHANNEL, readLog } from '@outfall/event-store';
 import {
   type Host,
   messageOf,
@@ -37,7 +37,8 @@ export async function startRelay(host: Host): Promise<Service> {
 
   const loop = startLoop('relay', logger, async () => {
     if (performance.now() >= renewAt) await renew();
-    const events = position === undefined ? [] : await readLog(db, position);
+    if (position === undefined) return POLL_MS;
+    const { events, more } = await readLog(db, position);
     if (events.length === 0) return POLL_MS;
 
     const messages = events.map(messageFor);
@@ -48,7 +49,7 @@ export async function startRelay(host: Host): Promise<Service> {
     trouble = undefined;
     published.inc(events.length);
     await renew(events.at(-1)?.position);
-    if (events.length === PAGE_EVENTS) return 0;
+    if (more) return 0;
     // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each after the first.
     const commands = messages.filter(({ topic }) => topic === 'changes').length;
     if (commands > 1) await sleep(Math.min(commands - 1, MAX_GATHER_MS));

@@ -4,7 +4,7 @@ import { type Host, type Loop, startLoop } from '@outfall/service-host';
 import { commitEffects, markTasks } from '@outfall/subscription';
 import type { RestartMetrics } from './metrics.ts';
 
-const POLL_MS = 1000;
+const POLL_MS = 2000;
 
 /** Checks the caps, the waves and the pause, and logs each admitted attempt, in one locked transaction. */
 export function startAdmission(host: Host, caps: Caps, metrics: RestartMetrics, admitted: () => void): Loop {

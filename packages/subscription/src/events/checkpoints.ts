@@ -64,7 +64,7 @@ export async function advanceCheckpoints(
     order by stream collate "C"
     on conflict (consumer, stream) do update set
       version = excluded.version, hash = excluded.hash, failures = 0, error = null,
-      retry_at = case when checkpoints.retry_at is not null and exists (
+      retry_at = case when checkpoints.retry_at > now() or checkpoints.retry_at is not null and exists (
         select from events where stream = excluded.stream and version = excluded.version + 1
       ) then checkpoints.retry_at end
     where checkpoints.version = (${JSON.stringify(from)}::jsonb -> excluded.stream)::bigint
@@ -83,11 +83,11 @@ export async function park(db: Db, consumer: string, stream: string, error: stri
   `.execute(db);
 }
 
-/** Only if it has caught up: another replica may just have parked it on a newer event. */
+/** Only if it is due and has caught up: another replica may just have parked it, and be skipping its events. */
 export async function unpark(db: Db, consumer: string, stream: string): Promise<void> {
   await sql`
     update checkpoints set failures = 0, error = null, retry_at = null
-    where consumer = ${consumer} and stream = ${stream}
+    where consumer = ${consumer} and stream = ${stream} and retry_at <= now()
       and not exists (select from events where stream = checkpoints.stream and version = checkpoints.version + 1)
   `.execute(db);
 }

@@ -73,7 +73,7 @@ async function nextRuns(db: Db, consumer: string, offers: readonly Offer[]): Pro
     const sound =
       offered[0]?.streamversion === after.version + 1 &&
       (trusted || (after.inLog === offered.at(-1)?.hash && isChained(after.hash, offered)));
-    const events = sound ? offered : await readStream(db, after.stream, after.version);
+    const events = sound ? offered : (await readStream(db, after.stream, after.version)).events;
     if (events.length > 0) runs.push({ after, events });
     else await unpark(db, consumer, after.stream);
   }

@@ -1,4 +1,4 @@
-import { PAGE_EVENTS, readEvents } from '@outfall/event-store';
+import { PAGE_EVENTS, readPage } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import { streamsToRetry } from './checkpoints.ts';
@@ -34,19 +34,19 @@ export async function followLog(
     .executeTakeFirstOrThrow();
 
   const goal = Math.min(head, through);
-  const end = Math.min(goal, cursor + PAGE_EVENTS);
+  let end = Math.min(goal, cursor + PAGE_EVENTS);
   if (end > cursor) {
-    const events = await readEvents(
+    const { events, more } = await readPage(
       db
         .selectFrom('events')
         .where('position', '>', cursor)
         .where('position', '<=', end)
-        .where(sql<boolean>`(select ${UNHANDLED} from consumers where name = ${consumer})`)
-        .orderBy('position'),
+        .where(sql<boolean>`(select ${UNHANDLED} from consumers where name = ${consumer})`),
     );
+    if (more) end = events.at(-1)?.position ?? end;
     await deliver(offersOf(events, true));
   }
-  if (end - cursor >= CURSOR_SLACK_EVENTS) {
+  if (end - cursor >= CURSOR_SLACK_EVENTS || end < goal) {
     await db
       .updateTable('consumers')
       .set({ position: end })

@@ -23,7 +23,7 @@ onBothDatabases((postgres) => {
     }));
     await append(postgres.db, [{ stream, drafts }]);
     postgres.notify(LOG_CHANNEL);
-    return readStream(postgres.db, stream, 0);
+    return (await readStream(postgres.db, stream, 0)).events;
   }
 
   async function handledOf([{ stream }]) {

@@ -5,7 +5,8 @@ import { createRound, type Work } from './round.ts';
 /** Few enough that a round's append holds the log's lock for milliseconds. */
 const ROUND_TASKS = 100;
 const CONCURRENT_ROUNDS = 2;
-const POLL_MS = 1000;
+/** Only for tasks that another process has marked. */
+const POLL_MS = 3000;
 
 /**
  * Drains the service's tasks in small rounds, organization by organization. An organization is in one round at a

@@ -23,12 +23,14 @@ export function pageBy<Item>(
   return { items: after.slice(0, limit), next: last === undefined ? null : nameOf(last) };
 }
 
-/** For lists that are ordered by position. `found` holds one item more than `limit` if there is a next page. */
+/** For lists that are ordered by position. Unless `more` tells, an item past `limit` shows that there is a next page. */
 export function newestFirst<Item>(
   found: readonly Item[],
   positionOf: (item: Item) => number,
   limit: number,
+  more = found.length > limit,
 ): Page<Item> {
-  const last = found.length > limit ? found[limit - 1] : undefined;
-  return { items: found.slice(0, limit), next: last === undefined ? null : String(positionOf(last)) };
+  const items = found.slice(0, limit);
+  const last = more ? items.at(-1) : undefined;
+  return { items, next: last === undefined ? null : String(positionOf(last)) };
 }

@@ -37,12 +37,12 @@ export const historyRoutes = [
     answer: pageOf(eventView),
     async handle(call) {
       const { cursor: before, limit, ...filters } = call.query;
-      const { events } = await readHistory(call.api.db, await historyScopeOf(call), {
+      const { events, more } = await readHistory(call.api.db, await historyScopeOf(call), {
         ...filters,
         before,
         limit: limit + 1,
       });
-      return newestFirst(events, ({ position }) => position, limit);
+      return newestFirst(events, ({ position }) => position, limit, more);
     },
   }),
 
@@ -64,14 +64,14 @@ export const historyRoutes = [
       const related = isEffect(event)
         ? { positions: event.data.causes, after: 0 }
         : { cause: position, after: position };
-      const { events } = await readHistory(db, scope, { ...related, limit: MAX_PAGE_ITEMS + 1 });
+      const { events, more } = await readHistory(db, scope, { ...related, limit: MAX_PAGE_ITEMS + 1 });
       return isEffect(event)
         ? { event, causes: events, effects: [], moreEffects: false }
         : {
             event,
             causes: [],
             effects: events.slice(0, MAX_PAGE_ITEMS),
-            moreEffects: events.length > MAX_PAGE_ITEMS,
+            moreEffects: more,
           };
     },
   }),

@@ -55,7 +55,7 @@ export class LogTail implements Service {
       const waiter = { ...interest, resolve, reject };
       leave = () => {
         this.#waiting.delete(waiter);
-        resolve({ events: [], through: interest.after });
+        resolve({ events: [], more: false, through: interest.after });
       };
       signal.addEventListener('abort', leave);
       this.#waiting.add(waiter);
@@ -87,7 +87,7 @@ export class LogTail implements Service {
       if (pages.size > 0) this.#reads.inc();
       for (const [waiter, events] of pages) {
         this.#waiting.delete(waiter);
-        waiter.resolve({ events, through });
+        waiter.resolve({ events, more: false, through });
       }
     } catch (error) {
       for (const waiter of waiters) {

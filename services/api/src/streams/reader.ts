@@ -100,13 +100,13 @@ export class Reader {
   /** What does not fit is dropped, and read again later in a page that is smaller. */
   async #sendPage(tail: LogTail): Promise<void> {
     const limit = this.#caughtUp ? PAGE_EVENTS : this.#limit;
-    const { events, through } = await (this.#caughtUp
+    const { events, through, more } = await (this.#caughtUp
       ? tail.next(this.#interest, this.#ending.signal)
       : tail.read(this.#interest, limit));
     const sent = this.#send(events);
     const whole = sent === events.length;
     if (whole) this.#after = through;
-    this.#caughtUp = whole && sent < limit;
+    this.#caughtUp = whole && !more;
     this.#limit = whole ? Math.min(2 * limit, PAGE_EVENTS) : Math.max(sent, 1);
   }
 
