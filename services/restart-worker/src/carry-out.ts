@@ -48,17 +48,11 @@ export async function carryOut(
   }
 
   if (await isMissing()) {
-    const isBack = await republish(db, means, status, attempt);
+    const obstacle = await republish(db, means, status, attempt);
     // It may be missing because the workload was removed, and a runtime has no attempt left to hold against this one.
     const now = (await readStatuses(db, [workload.id])).get(workload.id);
     if (now?.attempt?.number !== attempt.number) return undefined;
-    if (!isBack) {
-      return {
-        ...seen,
-        phase: 'failed',
-        detail: `Revision ${revision} is gone. Restart the workload to make a new one.`,
-      };
-    }
+    if (obstacle) return { ...seen, ...obstacle };
   }
   await (intent.state === 'detached' ? runtime.detach?.(workload, intent) : runtime.apply(workload, intent));
   const after = await runtime.observe(workload);
@@ -66,23 +60,29 @@ export async function carryOut(
   return after.phase === 'failed' && !attempt.outcome && (await isMissing()) ? undefined : after;
 }
 
-/** Possible only while the same inputs still render to the same revision. */
+/** Possible only while the same inputs still render to the same revision. Answers with what prevents it, if anything. */
 async function republish(
   db: Db,
   { runtime, renderer, builtin }: Means,
   status: WorkloadStatus,
   attempt: Attempt,
-): Promise<boolean> {
+): Promise<Pick<Observation, 'phase' | 'detail'> | undefined> {
+  const gone = {
+    phase: 'failed',
+    detail: `Revision ${attempt.revision} is gone. Restart the workload to make a new one.`,
+  } as const;
   const target = published(status);
   const { workload, plan, ports } = status;
-  if (!target || !ports) return false;
+  if (!target || !ports) return gone;
   // The target may have moved on since the attempt was sent.
   const { asOf } = (attempt.action === 'rollback' && status.lastGood) || attempt;
   const at = { workload, asOf, project: target.project };
   const layersAt = await readLayers(db, [at]);
   const [rendered] = await renderer.render([{ workload, layers: layersAt(at), ports }]);
-  if (!rendered || rendered.revision.id !== attempt.revision) return false;
+  // Only a deletion erases values that are about to run. The removal is on its way, and no rollout need halt.
+  if (!rendered) return { phase: 'idle', detail: 'Its values have been erased.' };
+  if (rendered.revision.id !== attempt.revision) return gone;
   await builtin.provision(workload, plan);
   await runtime.publish(workload, rendered.revision);
-  return true;
+  return undefined;
 }

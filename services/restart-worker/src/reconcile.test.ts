@@ -50,3 +50,21 @@ test('the last good revision is kept until the log names a newer one', async () 
   await reconcile();
   expect(await stored()).toEqual([false, false, true]);
 });
+
+test('an attempt that a deletion has left without its revision and its values is deferred, and does not fail', async () => {
+  const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
+  const deleted = { ...workload, id: 'deleted', databaseId: 'deleted' };
+  const release = { asOf: 9, causes: [9], request: 0, rollout: 9, project: {} };
+  const rendered = { revision: 'pruned', inputs: 'erased', ports: STANDARD_PORTS };
+  for (const effectOf of [() => publication({ workload: deleted }, release, rendered), nextRestart]) {
+    await commitEffects(host, () => [{ workload: deleted, decide: (status) => [effectOf(status)] }]);
+  }
+  const runtime = filesRuntime({ dataDir: await scratchFolder('pods') });
+  const means = { runtime, renderer: { render: async () => [undefined] }, deadlineMs: 60_000 };
+
+  await createReconciler(host, means, createRestartMetrics(host), () => {})([
+    { workloadId: deleted.id, failures: 0 },
+  ]);
+
+  expect((await readStatuses(postgres.db, [deleted.id])).get(deleted.id).attempt.outcome).toBe('deferred');
+});
