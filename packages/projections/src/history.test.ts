@@ -1,5 +1,5 @@
 import { commandStream, FLEET_STREAM } from '@outfall/domain';
-import { append, positionAt, readPage } from '@outfall/event-store';
+import { append, positionAt, readEvents, readPage } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import fc from 'fast-check';
@@ -49,7 +49,7 @@ beforeAll(async () => {
   }
   await indexKeys(db, 'acme');
   await sql`analyze`.execute(db);
-  log = await readPage(db.selectFrom('events').orderBy('position'));
+  log = await readEvents(db.selectFrom('events').orderBy('position'));
 });
 
 test('finds what a search of every event would, in pages and in one walk', async () => {
