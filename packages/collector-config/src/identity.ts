@@ -12,17 +12,8 @@ function deleteClaims(context: string, field = 'attributes'): StatementGroup {
   return { context, statements: [`delete_matching_keys(${context}.${field}, ${RESERVED_KEYS})`] };
 }
 
-/** No statement can reach into a span's links, so their attributes could be neither cleared nor masked. */
-const DROP_LINKS: StatementGroup = {
-  context: 'span',
-  statements: [
-    'set(span.dropped_links_count, span.dropped_links_count + Len(span.links)) where Len(span.links) > 0',
-    'set(span.links, nil) where Len(span.links) > 0',
-  ],
-};
-
 const SHARED = [deleteClaims('resource'), deleteClaims('scope')];
-const TRACES = [...SHARED, deleteClaims('span'), deleteClaims('spanevent'), DROP_LINKS];
+const TRACES = [...SHARED, deleteClaims('span'), deleteClaims('spanevent')];
 const METRICS = [
   ...SHARED,
   deleteClaims('metric', 'metadata'),

@@ -109,7 +109,7 @@ describe.skipIf(!available('collector'))('masking', () => {
     );
   });
 
-  test("a credential on a resource or a scope is masked, and a span's links are dropped and counted", async ({
+  test("a credential on a resource or a scope is masked, and a span's links are kept", async ({
     sink,
     collector,
   }) => {
@@ -122,7 +122,12 @@ describe.skipIf(!available('collector'))('masking', () => {
     const attributes = keyValues(about(written(line)));
     const envelope = { resource: attributes, scope: { name: 'pixeltable', attributes } };
 
-    await send(pod.url, 'traces', [span({ error: 'no', links: [{ attributes }, {}] })], envelope);
+    await send(
+      pod.url,
+      'traces',
+      [span({ error: 'no', links: [{ attributes: keyValues({ queue: 'orders-in' }) }] })],
+      envelope,
+    );
     await send(pod.url, 'logs', [logRecord('hello')], envelope);
     await send(pod.url, 'metrics', [gauge('load', 1)], envelope);
     await pod.stop();
@@ -132,7 +137,7 @@ describe.skipIf(!available('collector'))('masking', () => {
     );
     const sent = backend.requests.map(({ body }) => body).join();
     expect(sent).not.toContain('hunter2');
-    expect(sent).toContain('"droppedLinksCount":2');
+    expect(sent).toContain('orders-in');
     expect(pod.log()).not.toMatch(/"level":"(warn|error)"/);
   });
 

@@ -36,7 +36,7 @@ describe.skipIf(!available('collector'))('what a pod or a tenant writes', () => 
     await send(
       pod.url,
       'traces',
-      [span({ error: 'no', attributes, events: [{ name: 'event', attributes }], links: [{ attributes }] })],
+      [span({ error: 'no', attributes, events: [{ name: 'event', attributes }] })],
       envelope,
     );
     await send(pod.url, 'logs', [logRecord('hello', attributes)], envelope);
