@@ -37,6 +37,8 @@ const TABLES = [
   sql`create index events_scope on events (scope_id, position)`,
   sql`create index events_type on events (organization_id, type, position)`,
   sql`create index events_actor on events (organization_id, actor, position)`,
+  sql`create index events_database
+    on events (organization_id, (split_part(split_part(subject, ':', 3), '/', 1) collate "C"), position)`,
   sql`create index events_causes on events using gin (((data -> 'causes')::jsonb) jsonb_path_ops)
     where effect_key is not null`,
 

@@ -15,10 +15,13 @@ export interface HistoryFilters {
   readonly cause?: number;
 }
 
+/** From the event's subject, in the words of the index `events_database`. */
+export const DATABASE_NAME: RawBuilder<string> = sql<string>`(split_part(split_part(subject, ':', 3), '/', 1) collate "C")`;
+
 export function matching(filters: HistoryFilters): RawBuilder<boolean> {
   const { database, key, backend, actor, type, since, until, positions, cause } = filters;
   const conditions = [
-    database && namesDatabase(database),
+    database && sql`${DATABASE_NAME} = ${database}`,
     key && namesKey([canonicalKey(key)]),
     backend &&
       sql`(${namesKey(keysOfBackend(backend))} or ${backend === DEFAULT_BACKEND} and type = 'outfall.project.updated.v1')`,
@@ -30,10 +33,6 @@ export function matching(filters: HistoryFilters): RawBuilder<boolean> {
     cause && sql`effect_key is not null and (data -> 'causes')::jsonb @> ${`[${cause}]`}::jsonb`,
   ];
   return sql<boolean>`${sql.join([sql`true`, ...conditions.filter(Boolean)], sql` and `)}`;
-}
-
-export function namesDatabase(name: string): RawBuilder<boolean> {
-  return sql<boolean>`split_part(split_part(subject, ':', 3), '/', 1) = ${name}`;
 }
 
 export function actorsNamed(name: string): string[] {

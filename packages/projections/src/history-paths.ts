@@ -1,10 +1,8 @@
 import { canonicalKey, DEFAULT_BACKEND, keysOfBackend } from '@outfall/domain';
-import { type RawBuilder, sql } from 'kysely';
-import { actorsNamed, type HistoryFilters, namesDatabase } from './history-filters.ts';
+import { sql } from 'kysely';
+import { actorsNamed, type HistoryFilters } from './history-filters.ts';
 import type { Path, Runs } from './history-runs.ts';
 import type { ScopeIds } from './workloads.ts';
-
-const SAVE = 'outfall.secrets.changed.v1';
 
 /** It hops from one to the next in the index, and so also finds those whose name has gone to another. */
 const EVERY_ORGANIZATION = sql<string[]>`array(
@@ -24,7 +22,6 @@ export function pathsTo({ organizationId, databaseId }: ScopeIds, filters: Histo
     column,
     values,
   });
-  const inScopes = (values: Runs['values']): Path => [{ column: 'scope_id', values }];
 
   const paths: Path[] = [];
   if (key ?? backend) {
@@ -38,8 +35,8 @@ export function pathsTo({ organizationId, databaseId }: ScopeIds, filters: Histo
       by('type', others),
     ]);
   }
-  if (scopes) paths.push(inScopes(scopes));
-  else if (organizationId && database) paths.push(inScopes(idsNamed(organizationId, database, type)));
+  if (scopes) paths.push([{ column: 'scope_id', values: scopes }]);
+  if (database) paths.push([by('database', [database])]);
   if (type) paths.push([by('type', type)]);
   if (actor) paths.push([by('actor', actorsNamed(actor))]);
 
@@ -47,18 +44,4 @@ export function pathsTo({ organizationId, databaseId }: ScopeIds, filters: Histo
     return paths.length > 0 ? paths : [[{ column: 'organization_id', values: [organizationId] }]];
   }
   return paths.map((path) => [...path, { column: 'organization_id' }]);
-}
-
-/** A name with no living database may be reserved, which only its saves tell. Those are too many to search always. */
-function idsNamed(
-  organizationId: string,
-  database: string,
-  types: readonly string[] = [SAVE],
-): RawBuilder<string[]> {
-  const named = sql`select scope_id from events where organization_id = ${organizationId} and ${namesDatabase(database)}`;
-  return sql<string[]>`array(
-    with lives as (${named} and type in ('outfall.database.created.v1', 'outfall.database.deleted.v1'))
-    select scope_id from lives
-    union ${named} and type = ${SAVE} and ${types.includes(SAVE)}
-      and not exists (select from lives group by scope_id having count(*) = 1))`;
 }

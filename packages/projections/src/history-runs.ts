@@ -1,5 +1,6 @@
 import type { Db } from '@outfall/migrations';
 import { type RawBuilder, sql } from 'kysely';
+import { DATABASE_NAME } from './history-filters.ts';
 
 /** A path with more entries than this is no better than any other, and counting on would cost more than it saves. */
 const MAX_COUNTED = 1500;
@@ -9,7 +10,7 @@ type Values = RawBuilder<string[]> | readonly string[];
 /** Stretches of an index that ends in `position`: one for each of `values`, in each of `within`. */
 export interface Runs {
   /** The index's column before `position`. `key` is that of `key_versions`. */
-  readonly column: 'scope_id' | 'organization_id' | 'type' | 'actor' | 'key';
+  readonly column: 'scope_id' | 'organization_id' | 'type' | 'actor' | 'database' | 'key';
   /** Absent for the one run in which the column is null. */
   readonly values?: Values;
   /** Its column before that one, if it has one. */
@@ -57,7 +58,7 @@ function entriesOf(path: Path, range: Range, matches?: RawBuilder<boolean>): Raw
   const [near, far] = range.direction === 'asc' ? bounds : bounds.reverse();
   const runs = path.map(({ column, values, within: [outer, groups] = [undefined, ['']] }) => {
     const table = column === 'key' ? 'key_versions' : 'events';
-    const lead = sql.ref(`${table}.${column}`);
+    const lead = column === 'database' ? DATABASE_NAME : sql.ref(`${table}.${column}`);
     const passes =
       matches && column === 'key'
         ? sql`(select ${matches} from events where position = key_versions.position)`

@@ -113,6 +113,8 @@ describe.each([
     [{ key: 'RARE' }, scope.databaseId ? 'key_versions_pkey' : 'key_versions_organization'],
     [{ backend: 'TEMPO' }, scope.databaseId ? 'key_versions_pkey' : 'key_versions_organization'],
     [{ actor: 'rare' }, 'events_actor'],
+    [{ database: 'reserved' }, 'events_database'],
+    [{ database: 'nosuch' }, 'events_database'],
     [{ type: [CREATED] }, 'events_type'],
     [{ type: [SAVED], actor: 'rare' }, 'events_actor'],
     [{ since: new Date('2999-01-01') }, undefined],
