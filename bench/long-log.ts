@@ -3,6 +3,7 @@ import { Secret } from '@outfall/domain';
 import { readEvents, readHead } from '@outfall/event-store';
 import type { Db, Schema } from '@outfall/migrations';
 import { connectServer } from '@outfall/postgres';
+import { sql } from 'kysely';
 import { pino } from 'pino';
 import type { Bench } from './bench.ts';
 import { targetsOf } from './contenders/contender.ts';
@@ -47,6 +48,10 @@ export async function longLog(bench: Bench): Promise<void> {
     await outfall.stop();
     console.error(`Measured at ${figure(head)} events.`);
   }
+  const { rows } = await sql<{ bytes: number }>`select pg_total_relation_size('events') as bytes`.execute(db);
+  console.log(
+    `With its indexes, an event takes ${figure((rows[0]?.bytes ?? 0) / (await readHead(db)).position)} bytes.`,
+  );
   await close();
 
   printColumns('A long log', columns);
@@ -94,7 +99,7 @@ async function timeReplays(bench: Bench, outfall: Outfall, db: Db, databaseUrl: 
     "Emmett's rebuild": await emmettRebuild(await bench.database(), last),
     Verify: rate(() => verify(outfall)),
     Export: rate(() => exportAll(outfall)),
-    'A plain read': rate(() => plainRead(databaseUrl, head)),
+    'A plain read': () => plainRead(databaseUrl, head),
   };
 
   const column: Column = new Map();

@@ -1,8 +1,10 @@
 // Each of these goes through the whole log once.
+import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import type { Verdict } from '@outfall/audit';
 import type { Rebuild } from '@outfall/contract';
-import pg from 'pg';
 import type { Outfall } from '../contenders/outfall.ts';
 
 export async function rebuild(outfall: Outfall): Promise<void> {
@@ -26,16 +28,15 @@ export async function exportAll({ url, headers }: Outfall): Promise<void> {
   await response.body?.pipeTo(new WritableStream());
 }
 
-/** The floor: the same rows in the same pages, through the driver alone. */
-export async function plainRead(databaseUrl: string, head: number): Promise<void> {
-  const client = new pg.Client(databaseUrl);
-  await client.connect();
-  for (let after = 0; after < head; after += 1000) {
-    await client.query(
-      `select position, version, time, epoch, stream, type, subject, actor, hash, data
-      from events where position > $1 order by position limit 1000`,
-      [after],
-    );
-  }
-  await client.end();
+/** In events a second. It gets a process of its own, as the server has. */
+export async function plainRead(databaseUrl: string, head: number): Promise<number> {
+  const script = fileURLToPath(new URL('plain-read.ts', import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    '--import',
+    'tsx',
+    script,
+    databaseUrl,
+    `${head}`,
+  ]);
+  return (1000 * head) / Number(stdout);
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { findCollector, installCollector } from '@outfall/collector-binary';
 import { DATA_FILES, replaceFile } from '@outfall/disk';
 import { createLogger, messageOf, openDatabase, readSettings } from '@outfall/service-host';
@@ -16,6 +17,8 @@ export interface ServeOptions {
 
 /** Serves until SIGINT or SIGTERM. */
 export async function serve({ only, installCollector: install }: ServeOptions): Promise<void> {
+  // On a large machine V8 lets the heap grow to four times what is alive before it collects.
+  setFlagsFromString('--heap-growing-percent=100');
   const settings = readSettings(process.env);
   const logger = createLogger(settings.logLevel);
   const server = await startServer(settings, only, logger);
