@@ -1,4 +1,4 @@
-import { CHANGE_SCHEMAS, EFFECT_SCHEMAS, eventSchema } from '@outfall/domain';
+import { CHANGE_SCHEMAS, EFFECT_SCHEMAS, eventSchema, groupBy } from '@outfall/domain';
 import { shortType } from '@outfall/wording';
 import { z } from 'zod';
 import { code, fieldsOf, page, type Shape, table } from './markdown.ts';
@@ -19,21 +19,22 @@ function topic(title: string, name: string, schemas: Record<string, z.ZodType>):
   const types = Object.entries(schemas).map(([type, schema]) => ({ type, fields: fieldsIn(schema) }));
   const isShared = ([field]: [string, Shape]): boolean =>
     types.every(({ fields }) => fields.some(([other]) => other === field));
-  const rows = new Map<string, string[]>();
-  for (const { type, fields } of types) {
-    const own = fields
+  const rows = groupBy(types, ({ fields }) =>
+    fields
       .filter((field) => !isShared(field))
       .map(described)
-      .join('<br>');
-    rows.set(own, [...(rows.get(own) ?? []), code(shortType({ type }))]);
-  }
+      .join('<br>'),
+  );
   return [
     `## ${title}`,
     `They go to the topic \`outfall.${name}\`. The \`data\` of each has:`,
     listOf(types[0]?.fields.filter(isShared) ?? []),
     table(
       ['Type', 'Its other data'],
-      [...rows].map(([fields, names]) => [names.join('<br>'), fields]),
+      [...rows].map(([fields, alike]) => [
+        alike.map(({ type }) => code(shortType({ type }))).join('<br>'),
+        fields,
+      ]),
     ),
   ];
 }

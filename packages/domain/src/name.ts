@@ -1,7 +1,7 @@
 import { quoted } from './quoted.ts';
 import { Refusal } from './refusal.ts';
 
-export const MAX_NAME_LENGTH = 29;
+const MAX_NAME_LENGTH = 29;
 
 const NAME = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/i;
 

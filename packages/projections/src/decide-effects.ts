@@ -3,7 +3,7 @@ import type { Db } from '@outfall/migrations';
 import { foldEffects } from './fold-effects.ts';
 import { lockStatuses, type Statuses } from './workloads.ts';
 
-export interface Decision {
+export interface EffectDecision {
   readonly workload: WorkloadRef;
   /** Sees the status as it is under the lock, which may be newer than the one that the work began with. */
   decide(status: WorkloadStatus | undefined): readonly Effect[];
@@ -12,7 +12,7 @@ export interface Decision {
 /** Decides under the workloads' locks, and folds the effects into their status. `trx` must go on to append them. */
 export async function decideEffects(
   trx: Db,
-  decisions: readonly Decision[],
+  decisions: readonly EffectDecision[],
 ): Promise<{ effects: Effect[]; statuses: Statuses }> {
   if (decisions.length === 0) return { effects: [], statuses: new Map() };
   const before = await lockStatuses(

@@ -1,7 +1,7 @@
 import { type Effect, effectStream, formatUri, groupBy } from '@outfall/domain';
 import { append, LOG_CHANNEL, type NewRun } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
-import { type Decision, decideEffects, type Statuses } from '@outfall/projections';
+import { decideEffects, type EffectDecision, type Statuses } from '@outfall/projections';
 import type { Host } from '@outfall/service-host';
 
 /**
@@ -10,7 +10,7 @@ import type { Host } from '@outfall/service-host';
  */
 export async function commitEffects(
   { db, postgres, service }: Host,
-  prepare: (trx: Db) => readonly Decision[] | Promise<readonly Decision[]>,
+  prepare: (trx: Db) => readonly EffectDecision[] | Promise<readonly EffectDecision[]>,
 ): Promise<Statuses> {
   const { effects, statuses } = await db.transaction().execute(async (trx) => {
     const decided = await decideEffects(trx, await prepare(trx));

@@ -11,7 +11,7 @@ import { CommandQueue } from './commands/command-queue.ts';
 import { Directory } from './commands/directory.ts';
 import { Saves } from './commands/saves.ts';
 import { Sessions } from './console/sessions.ts';
-import { Admission } from './http/admission.ts';
+import { Capacities } from './http/capacities.ts';
 import { Rebuilds } from './replay/rebuilds.ts';
 
 export interface ApiOptions {
@@ -30,7 +30,7 @@ export interface ApiOptions {
 
 /** What the routes work with. */
 export interface Api extends Host, ApiOptions {
-  readonly admission: Admission;
+  readonly capacities: Capacities;
   readonly aggregates: Aggregates;
   readonly directory: Directory;
   readonly queue: CommandQueue;
@@ -48,7 +48,7 @@ export function createApi(host: Host, options: ApiOptions): Api {
   return {
     ...host,
     ...options,
-    admission: new Admission(),
+    capacities: new Capacities(),
     aggregates,
     directory: new Directory(db, aggregates),
     queue,

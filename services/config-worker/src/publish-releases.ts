@@ -1,6 +1,6 @@
 import type { BuiltinBackend } from '@outfall/builtin-backend';
 import { movesTheTarget, publication } from '@outfall/domain';
-import { type Decision, readLayers, readStatuses, type Statuses } from '@outfall/projections';
+import { type EffectDecision, readLayers, readStatuses, type Statuses } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
 import type { RevisionStore } from '@outfall/runtime';
 import type { Host } from '@outfall/service-host';
@@ -39,21 +39,25 @@ export async function publishReleases(
   );
 
   const results = released.map((release, index) => ({ ...release, result: rendered[index] }));
-  const decisions = await eachTask(results, deferrals, async (release): Promise<Decision | undefined> => {
-    const { status, workload, ports, result } = release;
-    // An erase waits for every release, so one that it left without its values had changed nothing.
-    if (!result && release.asOf < (status.scrubbed ?? 0)) return undefined;
-    if (!result) throw new Error('A value that this revision needs has been erased.');
-    if (!movesTheTarget(status, release, result.inputs)) return undefined;
-    await store.publish(workload, result.revision);
-    const published = { revision: result.revision.id, inputs: result.inputs, ports };
-    // A newer release may have come meanwhile. It takes this one's place, and has marked the workload again.
-    return {
-      workload,
-      decide: (now) =>
-        now?.release?.asOf === release.asOf ? [publication(now, now.release, published)] : [],
-    };
-  });
+  const decisions = await eachTask(
+    results,
+    deferrals,
+    async (release): Promise<EffectDecision | undefined> => {
+      const { status, workload, ports, result } = release;
+      // An erase waits for every release, so one that it left without its values had changed nothing.
+      if (!result && release.asOf < (status.scrubbed ?? 0)) return undefined;
+      if (!result) throw new Error('A value that this revision needs has been erased.');
+      if (!movesTheTarget(status, release, result.inputs)) return undefined;
+      await store.publish(workload, result.revision);
+      const published = { revision: result.revision.id, inputs: result.inputs, ports };
+      // A newer release may have come meanwhile. It takes this one's place, and has marked the workload again.
+      return {
+        workload,
+        decide: (now) =>
+          now?.release?.asOf === release.asOf ? [publication(now, now.release, published)] : [],
+      };
+    },
+  );
   const committed: Statuses = decisions.length > 0 ? await commitEffects(host, () => decisions) : new Map();
 
   // These too may have left something, such as a log group or half a revision.

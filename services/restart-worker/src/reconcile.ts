@@ -13,7 +13,7 @@ import {
 } from '@outfall/domain';
 import { readEpochs } from '@outfall/event-store';
 import {
-  type Decision,
+  type EffectDecision,
   readRollouts,
   readStatuses,
   type Statuses,
@@ -151,7 +151,7 @@ export function createReconciler(
 function decideOutcome(
   { status: { workload }, attempt, outcome }: Followed & { outcome: Outcome },
   halting: ReadonlySet<number>,
-): Decision {
+): EffectDecision {
   return {
     workload,
     decide(now): Effect[] {

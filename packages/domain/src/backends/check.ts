@@ -6,7 +6,7 @@ import { destinationsOf } from './destinations.ts';
 import { isBackendKey, isSharedRatio, parseKey } from './keys.ts';
 import { gatherSettings } from './settings.ts';
 
-export const MAX_BACKENDS = 10;
+const MAX_BACKENDS = 10;
 
 /** Refuses a save to the database, or to the organization where `after` has no database. */
 export function checkBackends(before: Layers, after: Layers, changedKeys: readonly string[]): void {

@@ -27,7 +27,7 @@ export const SETTING_KEYS = {
 
 export type SettingName = keyof typeof SETTING_KEYS;
 
-export const SETTING_NAMES = Object.keys(SETTING_KEYS) as readonly SettingName[];
+const SETTING_NAMES = Object.keys(SETTING_KEYS) as readonly SettingName[];
 
 export const ENDPOINT_SETTINGS: readonly SettingName[] = [
   'tracesEndpoint',

@@ -12,7 +12,7 @@ import {
   type Workload,
 } from './state.ts';
 
-export const MAX_SERVICES = 1000;
+const MAX_SERVICES = 1000;
 
 /** Each decider here answers with the change to record, or with nothing when there is nothing to do. */
 export type Decided = Change | undefined;

@@ -4,7 +4,7 @@ import { Refusal } from '../refusal.ts';
 export const MAX_KEY_LENGTH = 256;
 export const MAX_VALUE_BYTES = 64 * 1024;
 export const MAX_KEYS = 1000;
-export const MAX_SCOPE_BYTES = 256 * 1024;
+const MAX_SCOPE_BYTES = 256 * 1024;
 
 /**
  * A revision holds 1 MiB and draws on two scopes. Each gets half, less the config's own text, so that a save

@@ -5,7 +5,7 @@ import { findScope, type State } from '../organization/state.ts';
 import { Refusal } from '../refusal.ts';
 import { type Address, formatUri } from '../uri.ts';
 
-export const MAX_WEBHOOKS = 10;
+const MAX_WEBHOOKS = 10;
 
 export function scopeOfWebhook({ organization }: State, { database }: Webhook): Address {
   return { organization: organization?.name, database };
@@ -40,7 +40,7 @@ export function replayWebhook(state: State, scope: Address, id: string, after: n
   return { type: 'outfall.webhook.replayed.v1', subject, data: { ...data, after } };
 }
 
-export function unknownWebhook(scope: Address): Refusal {
+function unknownWebhook(scope: Address): Refusal {
   return new Refusal('not_found', `${formatUri(scope)} has no webhook with that id.`);
 }
 

@@ -102,9 +102,13 @@ export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect)
 
 function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): WorkloadStatus {
   // The failure that led to a rollback stays in view, whatever becomes of the rollback.
-  const standing = attempt.action === 'rollback' ? status.failure : undefined;
+  const earlierFailure = attempt.action === 'rollback' ? status.failure : undefined;
   if (atStage(effect, 'failed')) {
-    return { ...status, attempt: { ...attempt, outcome: 'failed' }, failure: standing ?? effect.data.error };
+    return {
+      ...status,
+      attempt: { ...attempt, outcome: 'failed' },
+      failure: earlierFailure ?? effect.data.error,
+    };
   }
   if (atStage(effect, 'deferred')) return { ...status, attempt: { ...attempt, outcome: 'deferred' } };
   if (!atStage(effect, 'completed')) return status;
@@ -115,7 +119,7 @@ function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): 
     running: revision,
     lastGood:
       revision === undefined || action === 'rollback' ? status.lastGood : { asOf, causes, revision, request },
-    failure: standing,
+    failure: earlierFailure,
   };
 }
 

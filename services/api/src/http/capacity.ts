@@ -1,7 +1,7 @@
 import { type Caller, Refusal } from '@outfall/domain';
 
 /** It may be called any number of times. */
-export type Release = () => void;
+export type GiveBack = () => void;
 
 /** Something that a replica has only so much of. Nobody waits for it, and no organization gets all of it. */
 export class Capacity {
@@ -18,7 +18,7 @@ export class Capacity {
   }
 
   /** Operators, and callers who are not known yet, count only towards the total. */
-  take(caller?: Caller, amount = 1): Release {
+  take(caller?: Caller, amount = 1): GiveBack {
     const holder = caller && caller.role !== 'operator' ? (caller.organizationId ?? '') : undefined;
     if (holder !== undefined && (this.#held.get(holder) ?? 0) + amount > this.#share) {
       throw new Refusal(
@@ -41,8 +41,8 @@ export class Capacity {
   }
 
   async during<Result>(work: () => Promise<Result>): Promise<Result> {
-    const release = this.take();
-    return work().finally(release);
+    const giveBack = this.take();
+    return work().finally(giveBack);
   }
 
   #add(holder: string | undefined, amount: number): void {

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 export const MAX_BODY_BYTES = 2 ** 20;
 /** No more than a request's headers may take, so it needs neither a token nor counting. */
 export const SMALL_BODY_BYTES = 16 * 1024;
-/** A schema reports every faulty value, and 1 MiB of them would take hundreds to describe. */
+/** A schema reports every faulty value, and its report on 1 MiB of them would be many times that size. */
 const MAX_VALUES = 10_000;
 
 /** Unlike Fastify's own parser, it takes an empty body, and refuses bad UTF-8 where that would alter a secret. */

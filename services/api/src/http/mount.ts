@@ -1,11 +1,13 @@
 import { noQuery, problemSchema, type Saved } from '@outfall/contract';
-import { type Address, type Caller, Refusal, readName } from '@outfall/domain';
+import { type Caller, Refusal } from '@outfall/domain';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { bearerOf } from '../access/bearer.ts';
 import { authenticateSession, cookieOf, isFromConsole } from '../console/session-cookie.ts';
 import type { Api } from '../context.ts';
+import { addressOf } from './address.ts';
 import { Call } from './call.ts';
 import type { LimitRate } from './rate-limit.ts';
-import { operationAt, type Place, PREFIXES, type Route } from './route.ts';
+import { operationAt, PREFIXES, type Route } from './route.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -52,11 +54,11 @@ export function mountRoutes(
           request.call = new Call(api, reply, caller, addressOf(place, request, caller));
           await limitRate(request, reply);
           await request.call.authorize(route.role, request.call.address);
-          api.admission.expectBody(request.call);
+          api.capacities.expectBody(request.call);
         },
         async handler(request, reply) {
           const call = request.call as Call;
-          const answer = await api.admission
+          const answer = await api.capacities
             .run(route.work ?? 'request', call, () => handleOnce(route, call))
             .catch(async (error) => {
               if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
@@ -103,26 +105,4 @@ async function handleOnce(route: Route, call: Call): Promise<unknown> {
     },
     () => call.sawState,
   );
-}
-
-export function bearerOf({ headers }: FastifyRequest): string {
-  const token = /^bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
-  if (!token)
-    throw new Refusal('unauthenticated', 'Send a token in the header "Authorization: Bearer TOKEN".');
-  return token;
-}
-
-function addressOf(place: Place, request: FastifyRequest, caller: Caller): Address {
-  if (place === 'caller') return caller.scope;
-  return readAddress(request.params as Names);
-}
-
-export type Names = Partial<Record<'org' | 'db' | 'service', string>>;
-
-export function readAddress({ org, db, service }: Names): Address {
-  return {
-    organization: org === undefined ? undefined : readName('organization', org),
-    database: db === undefined ? undefined : readName('database', db),
-    service: service === undefined ? undefined : readName('service', service),
-  };
 }

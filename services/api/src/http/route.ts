@@ -1,7 +1,7 @@
 import type { Address, OrganizationAddress, Role, WorkloadAddress } from '@outfall/domain';
 import type { z } from 'zod';
-import type { Work } from './admission.ts';
 import type { Call } from './call.ts';
+import type { Work } from './capacities.ts';
 
 /** What a route is about. Its URL starts with that place's prefix, and the caller must have a role there. */
 export interface Places {

@@ -1,14 +1,14 @@
 import { type OrganizationAddress, Refusal } from '@outfall/domain';
 import { z } from 'zod';
+import { readAddress } from '../http/address.ts';
 import type { Call } from '../http/call.ts';
-import { readAddress } from '../http/mount.ts';
 import { readPart } from '../http/validation.ts';
 
 /** Its call is authenticated, and not yet authorized: that happens as it enters a route. */
 export type Operation = (call: Call) => Promise<object>;
 
 /** The client writes what it leaves out as null. */
-export const optionalName = z
+const optionalName = z
   .string()
   .nullish()
   .transform((name) => name ?? undefined);

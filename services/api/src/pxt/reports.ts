@@ -20,7 +20,7 @@ import { inDatabase, inOrganization, inService, operation } from './operation.ts
 import { currentReceipt } from './receipts.ts';
 import { RouteCall } from './route-call.ts';
 
-interface Standing {
+interface Summary {
   readonly workload: WorkloadRef;
   readonly state: 'AVAILABLE' | 'UPDATING' | 'STOPPING' | 'STOPPED' | 'FAILED';
   readonly failure?: string;
@@ -65,7 +65,7 @@ async function readReports(call: Call, address: OrganizationAddress): Promise<ob
   const databases =
     name === undefined ? [...organization.databases.values()] : [findDatabase(organization, name)];
   const own = databases.map((database) => ({ database, workload: database.workloads[0] as Workload }));
-  return (await standingsOf(call, organization, own)).map(({ workload, state, failure, receipt }) => ({
+  return (await summariesOf(call, organization, own)).map(({ workload, state, failure, receipt }) => ({
     db: workload.database,
     current: { resources: {}, state, failure_reason: failure },
     receipt,
@@ -78,7 +78,7 @@ async function instancesOf(
   services: readonly Placed[],
 ): Promise<object[]> {
   const endpoint = ownUrl(call);
-  return (await standingsOf(call, organization, services)).map(({ workload, state, failure, receipt }) => ({
+  return (await summariesOf(call, organization, services)).map(({ workload, state, failure, receipt }) => ({
     service_name: workload.service,
     base_path: '',
     app_module: '',
@@ -106,17 +106,17 @@ async function organizationFor(
 }
 
 /** In the order of their names. */
-async function standingsOf(
+async function summariesOf(
   { api: { db } }: Call,
   organization: Organization,
   all: readonly Placed[],
-): Promise<Standing[]> {
+): Promise<Summary[]> {
   const statuses = await readStatuses(
     db,
     all.map(({ workload }) => workload.id),
   );
   const nameOf = ({ database, workload }: Placed): string => workload.service ?? database.name;
-  const standings = [];
+  const summaries = [];
   for (const placed of all.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))) {
     const workload = refOf(organization, placed);
     const status = statuses.get(workload.id);
@@ -124,13 +124,13 @@ async function standingsOf(
       failure: printable(status.failure),
       receipt: await currentReceipt(db, workload),
     };
-    standings.push({ workload, state: stateOf(placed.workload, status), ...failed });
+    summaries.push({ workload, state: stateOf(placed.workload, status), ...failed });
   }
-  return standings;
+  return summaries;
 }
 
 /** A workload that waits for a restart is available: it runs, on its earlier revision. */
-function stateOf({ state }: Workload, status: WorkloadStatus | undefined): Standing['state'] {
+function stateOf({ state }: Workload, status: WorkloadStatus | undefined): Summary['state'] {
   if (status?.failure !== undefined) return 'FAILED';
   if (state === 'stopped') return status?.running === undefined ? 'STOPPED' : 'STOPPING';
   return isUnderway(status) || status?.release || status?.target?.state !== 'running'

@@ -35,14 +35,14 @@ export function servePxt(app: FastifyInstance, api: Api, limitRate: LimitRate): 
       const caller = await api.authenticator.authenticate(token);
       request.call = new Call(api, reply, caller, caller.scope);
       await limitRate(request, reply);
-      api.admission.expectBody(request.call);
+      api.capacities.expectBody(request.call);
     },
     handler(request) {
       const type = readPart('body', envelope, request.body).operation_type;
       const operation = OPERATIONS.get(type);
       if (!operation) throw unsupported(type);
       const call = request.call as Call;
-      return api.admission.run(type in logOperations ? 'telemetry' : 'request', call, () => operation(call));
+      return api.capacities.run(type in logOperations ? 'telemetry' : 'request', call, () => operation(call));
     },
     errorHandler(error, request, reply) {
       const { title, detail } = problemOf(error, request, reply);

@@ -36,7 +36,7 @@ export function startEventStreams(host: Host, app: FastifyInstance): EventStream
     for (const reader of readers) reader.cut();
   });
 
-  function admit({ caller }: Reading, reply: FastifyReply): void {
+  function checkRoom({ caller }: Reading, reply: FastifyReply): void {
     if (closing || reply.raw.destroyed)
       throw new Refusal('unavailable', 'This server is stopping. Connect again.');
     if (caller.role === 'operator') return;
@@ -52,7 +52,7 @@ export function startEventStreams(host: Host, app: FastifyInstance): EventStream
   return {
     ...together(tail, checks),
     open(reply, reading, confirmed): Readable {
-      admit(reading, reply);
+      checkRoom(reading, reply);
       const reader = new Reader(reading, confirmed, () => reply.raw.destroy());
       gauge.set(readers.add(reader).size);
       reply.raw.once('close', () => {

@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import type { Counter } from 'prom-client';
 import { type Interest, readRound } from './read-round.ts';
 
-export const PAGE_EVENTS = 100;
+export const STREAM_PAGE_EVENTS = 100;
 
 /** Leaves most of the connection pool to requests, however many readers there are. */
 const CONCURRENT_READS = 3;
@@ -42,12 +42,12 @@ export class LogTail implements Service {
   }
 
   /** A page for one reader alone. */
-  read({ scope, filters, after }: Interest, limit = PAGE_EVENTS): Promise<History> {
+  read({ scope, filters, after }: Interest, limit = STREAM_PAGE_EVENTS): Promise<History> {
     this.#reads.inc();
     return this.#inTurn(readHistory, this.#host.db, scope, { ...filters, after, limit });
   }
 
-  /** For a reader whose last page was not full. It waits for events, or until `signal` aborts. */
+  /** For a reader that has caught up. It waits for events, or until `signal` aborts. */
   next(interest: Interest, signal: AbortSignal): Promise<History> {
     if (interest.after < this.#position) return this.read(interest);
     let leave: () => void;
@@ -78,7 +78,7 @@ export class LogTail implements Service {
     const waiters = [...this.#waiting];
     const oldest = waiters.reduce((least, { after }) => Math.min(least, after), head);
     const after = Math.max(oldest, Math.min(this.#position, head));
-    const through = Math.min(head, after + PAGE_EVENTS);
+    const through = Math.min(head, after + STREAM_PAGE_EVENTS);
     this.#position = through;
     if (through === after) return POLL_MS;
 

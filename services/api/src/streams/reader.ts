@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import type { StreamEnd } from '@outfall/contract';
 import { type Caller, type Checkpoint, type Event, formatCheckpoint } from '@outfall/domain';
 import type { HistoryFilters, ScopeIds } from '@outfall/projections';
-import { type LogTail, PAGE_EVENTS } from './log-tail.ts';
+import { type LogTail, STREAM_PAGE_EVENTS } from './log-tail.ts';
 import type { Interest } from './read-round.ts';
 
 /** With one more event, all that a reader who has stopped reading holds. */
@@ -38,7 +38,7 @@ export class Reader {
   readonly #hangUp: () => void;
   #after: number;
   #caughtUp = false;
-  #limit = PAGE_EVENTS;
+  #limit = STREAM_PAGE_EVENTS;
 
   constructor(reading: Reading, confirmed: number, hangUp: () => void) {
     this.reading = reading;
@@ -99,7 +99,7 @@ export class Reader {
 
   /** What does not fit is dropped, and read again later in a page that is smaller. */
   async #sendPage(tail: LogTail): Promise<void> {
-    const limit = this.#caughtUp ? PAGE_EVENTS : this.#limit;
+    const limit = this.#caughtUp ? STREAM_PAGE_EVENTS : this.#limit;
     const { events, through, more } = await (this.#caughtUp
       ? tail.next(this.#interest, this.#ending.signal)
       : tail.read(this.#interest, limit));
@@ -107,7 +107,7 @@ export class Reader {
     const whole = sent === events.length;
     if (whole) this.#after = through;
     this.#caughtUp = whole && !more;
-    this.#limit = whole ? Math.min(2 * limit, PAGE_EVENTS) : Math.max(sent, 1);
+    this.#limit = whole ? Math.min(2 * limit, STREAM_PAGE_EVENTS) : Math.max(sent, 1);
   }
 
   /** Answers with how many there was room for. */
