@@ -48,8 +48,7 @@ export class Capacities {
     } finally {
       giveBodyBack?.();
       whenClosed(response, giveBack);
-      if (call.request.method === 'GET')
-        response.setTimeout(MAX_STALL_MS, () => response.writableLength > 0 && response.destroy());
+      response.setTimeout(MAX_STALL_MS, () => response.writableLength > 0 && response.destroy());
     }
   }
 
