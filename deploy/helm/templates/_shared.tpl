@@ -24,7 +24,7 @@ labels:
 {{/* Also takes the `credentials` to mount. */}}
 {{- define "outfall.pod" -}}
 {{- $options := include "outfall.options" . | fromYaml -}}
-# A Service named `outfall` would otherwise set OUTFALL_PORT to a URL.
+# Kubernetes would otherwise add OUTFALL_* variables for each Service whose name starts with `outfall`.
 enableServiceLinks: false
 imagePullSecrets: {{ toJson .root.Values.imagePullSecrets }}
 nodeSelector: {{ toJson $options.nodeSelector }}

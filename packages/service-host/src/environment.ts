@@ -3,7 +3,7 @@ import { Secret } from '@outfall/domain';
 import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 
-const MAX_TYPOS = 2;
+const PREFIX = /^OUTFALL_/i;
 
 export class SettingError extends Error {
   override readonly name = 'SettingError';
@@ -15,7 +15,9 @@ export class Environment {
   readonly #known = new Set<string>();
 
   constructor(variables: NodeJS.ProcessEnv) {
-    this.#variables = variables;
+    this.#variables = Object.fromEntries(
+      Object.entries(variables).filter(([name]) => !isServiceLink(name, variables)),
+    );
   }
 
   read<T>(name: string, schema: z.ZodType<T>): T {
@@ -34,9 +36,9 @@ export class Environment {
   /** After the last read. A misspelt setting would leave its default in force, such as the embedded database. */
   refuseNearMisses(): void {
     for (const [name, text] of Object.entries(this.#variables)) {
-      if (!text || !/^OUTFALL_/i.test(name) || this.#known.has(name)) continue;
+      if (!text || !PREFIX.test(name) || this.#known.has(name)) continue;
       const meant = closest(name.toUpperCase(), [...this.#known]);
-      if (distance(name.toUpperCase(), meant) <= MAX_TYPOS)
+      if (distance(name.toUpperCase(), meant) <= maxTypos(meant))
         throw new SettingError(`${name} is not a setting. Did you mean ${meant}?`);
     }
   }
@@ -51,6 +53,18 @@ export class Environment {
     if (result.success) return result.data;
     throw new SettingError(`${name} ${result.error.issues[0]?.message}.`);
   }
+}
+
+/** For a Service named `outfall`, Kubernetes sets OUTFALL_PORT to its URL in every pod of the namespace. */
+function isServiceLink(name: string, variables: NodeJS.ProcessEnv): boolean {
+  const service = /^(.+)_PORT$/.exec(name)?.[1];
+  if (!service || !variables[`${service}_SERVICE_HOST`]) return false;
+  return /^(tcp|udp|sctp):\/\//.test(variables[name] ?? '');
+}
+
+/** Two letters make another word of a short one: OUTFALL_HOME is no misspelt OUTFALL_HOST. */
+function maxTypos(setting: string): number {
+  return setting.replace(PREFIX, '').length > 4 ? 2 : 1;
 }
 
 function readSettingFile(name: string, path: string): string {

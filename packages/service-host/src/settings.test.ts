@@ -55,7 +55,19 @@ test("the CLI's variables and those that Kubernetes adds for a Service are left 
   );
 });
 
+test('a Service named outfall does not set the port', () => {
+  const links = { OUTFALL_SERVICE_HOST: '10.0.0.1', OUTFALL_PORT: 'tcp://10.0.0.1:80' };
+
+  expect(readSettings(links).port).toBe(4680);
+  expect(readSettings({ ...links, OUTFALL_PORT: '8080' }).port).toBe(8080);
+});
+
+test.each(['HOME', 'ROOT', 'ORG', 'POD', 'TEST'])('OUTFALL_%s is not taken for a typo', (name) => {
+  expect(readSettings({ [`OUTFALL_${name}`]: 'x' })).toEqual(readSettings({}));
+});
+
 test.each([
+  ['OUTFALL_PORTS', '80', 'Did you mean OUTFALL_PORT?'],
   ['OUTFALL_DATABASE_URI', 'postgres://db/outfall', 'Did you mean OUTFALL_DATABASE_URL?'],
   ['OUTFALL_DATADIR', '/data', 'Did you mean OUTFALL_DATA_DIR?'],
   ['outfall_master_key', 'hunter2', 'Did you mean OUTFALL_MASTER_KEY?'],
