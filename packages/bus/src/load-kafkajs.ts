@@ -4,6 +4,7 @@ import type * as Kafkajs from 'kafkajs';
 interface RequestQueue {
   readonly pending: readonly unknown[];
   readonly inflight: ReadonlyMap<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  readonly enforceRequestTimeout: boolean;
   requestTimeoutIntervalId?: NodeJS.Timeout;
   isConnected(): boolean;
   destroy(): void;
@@ -38,6 +39,8 @@ function stopIdleSpin(prototype: RequestQueue): void {
 /** Each connection would wake the process ten times a second, to look for requests that are ten seconds old. */
 function slowTimeoutChecks(prototype: RequestQueue): void {
   prototype.scheduleRequestTimeoutCheck = function (): void {
+    // A program that embeds the consumer may have clients of its own, with timeouts switched off.
+    if (!this.enforceRequestTimeout) return;
     this.destroy();
     this.requestTimeoutIntervalId = setInterval(() => {
       const overdue = [...this.inflight.values()].filter(
