@@ -5,7 +5,7 @@ import { median, quantile } from './report.ts';
 
 const TARGETS_PER_CLIENT = 100;
 
-export interface Load {
+interface Load {
   readonly clients: number;
   readonly seconds: number;
   readonly targets: readonly Target[];

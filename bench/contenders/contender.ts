@@ -3,7 +3,7 @@ export interface Target {
   readonly database: string;
 }
 
-export interface WriteRequest {
+interface WriteRequest {
   readonly method: 'POST' | 'PATCH';
   readonly path: string;
   readonly body: string;

@@ -38,7 +38,7 @@ function maskAsJson(context: string, field: string, condition: string): string[]
 /** SDKs put the process's command line on the resource of every signal. */
 const ORIGIN = ['resource', 'scope'].map((context) => ({ context, statements: maskAttributes(context) }));
 
-/** Replaces credentials in log records and in spans, whose error text may be in a name, status, event or attribute. */
+/** Replaces credentials in resources, scopes, log records and spans. Metric points are left as they are. */
 export const MASKING: Component = transform('mask', {
   metrics: ORIGIN,
   traces: [

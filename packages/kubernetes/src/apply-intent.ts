@@ -7,7 +7,7 @@ import type { Context } from './context.ts';
 import { type ControllerView, choose, viewOf } from './controller-view.ts';
 import { MAX_REPAIRS } from './drift.ts';
 import { addressOf } from './names.ts';
-import { detachPatch, launchPatch, stopPatch, sweepPatch } from './patches.ts';
+import { detachPatch, runPatch, stopPatch, sweepPatch } from './patches.ts';
 import { readPlatformVariables } from './platform-variables.ts';
 import type { Progress } from './progress.ts';
 import type { HeldIntent, Receipt } from './receipt.ts';
@@ -113,7 +113,7 @@ async function patchFor(
     const detail = `${titleOf(controller)} takes variables from ${platform.missing}, which is missing.`;
     return { phase: 'idle', detail };
   }
-  return launchPatch(controller, receipt, {
+  return runPatch(controller, receipt, {
     ...intent,
     additions,
     application,

@@ -4,7 +4,7 @@ import type { Fleet } from './fleet.ts';
 import type { Progress } from './progress.ts';
 
 /** Why the last apply changed nothing. It stands for as long as the controller and its receipt do. */
-export interface Setback extends Progress {
+interface Setback extends Progress {
   readonly uid: string;
   readonly receiptAtMs?: number;
   /** When this attempt first met a setback. */

@@ -12,7 +12,7 @@ interface Entry {
 }
 
 /** An attempt that was applied and has been undone. */
-export type Drift = Pick<Entry, 'attempt' | 'repairedAtMs'>;
+type Drift = Pick<Entry, 'attempt' | 'repairedAtMs'>;
 
 /**
  * Counts the repairs of each workload's attempt. The count is on the receipt too, for other workers, but

@@ -2,13 +2,13 @@ import { STANDARD_PORTS } from '@outfall/domain';
 import type { DeliveryReader, Runtime } from '@outfall/runtime';
 import type { Cluster } from './api/cluster.ts';
 import { applyIntent } from './apply-intent.ts';
-import { pruneRevisions } from './clean-up.ts';
 import type { Context } from './context.ts';
 import { choose } from './controller-view.ts';
 import { DriftLedger } from './drift.ts';
 import { Fleet } from './fleet.ts';
 import { observeWorkload } from './observe-workload.ts';
 import { readPodDeliveries } from './pod-deliveries.ts';
+import { pruneRevisions } from './prune-revisions.ts';
 import { removeWorkload } from './remove-workload.ts';
 import { publishRevision, readAdditions } from './revision-secrets.ts';
 

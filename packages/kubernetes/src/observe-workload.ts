@@ -5,13 +5,11 @@ import type { Context } from './context.ts';
 import { type ControllerView, choose } from './controller-view.ts';
 import { MAX_REPAIRS } from './drift.ts';
 import { labelledAs } from './names.ts';
-import type { PodView } from './pods.ts';
+import { asPod, type PodView } from './pods.ts';
 import type { Progress } from './progress.ts';
 import type { HeldIntent } from './receipt.ts';
 import { readAdditions } from './revision-secrets.ts';
 import { replaceStuckPod } from './stuck-pod.ts';
-
-type Standing = Omit<Observation, 'pods'>;
 
 /**
  * Answers from memory, and asks the API server only about pods that are not coming up. Where an intent no longer
@@ -19,16 +17,15 @@ type Standing = Omit<Observation, 'pods'>;
  */
 export async function observeWorkload(context: Context, workload: WorkloadRef): Promise<Observation> {
   const { views, pods } = await context.fleet.recall(workload);
-  const standing = await standingOf(context, workload, views, pods);
-  return { ...standing, pods: pods.map(({ name, revision, ready }) => ({ name, revision, ready })) };
+  return { ...(await observeController(context, workload, views, pods)), pods: pods.map(asPod) };
 }
 
-async function standingOf(
+async function observeController(
   context: Context,
   workload: WorkloadRef,
   views: readonly ControllerView[],
   pods: readonly PodView[],
-): Promise<Standing> {
+): Promise<Omit<Observation, 'pods'>> {
   const { view, receipt, obstacle } = choose(workload, views);
   if (!view) return { phase: 'idle', detail: obstacle };
 

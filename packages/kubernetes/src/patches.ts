@@ -15,7 +15,8 @@ import {
 const NAMED_KEYS = 10;
 const DELETE = { $patch: 'delete' };
 
-export interface Launch {
+/** A running intent, with what was read to fit it to the platform's template. */
+interface Fitting {
   readonly revision: string;
   readonly request: number;
   readonly additions: Additions;
@@ -24,8 +25,8 @@ export interface Launch {
 }
 
 /** Switches config, variables and sidecar in one step, and scales a stopped workload back up in the same one. */
-export function launchPatch(controller: Controller, receipt: Receipt, launch: Launch): Patch {
-  const { revision, request, additions, application, platformVariables } = launch;
+export function runPatch(controller: Controller, receipt: Receipt, fitting: Fitting): Patch {
+  const { revision, request, additions, application, platformVariables } = fitting;
   const variables = additions.variables.filter(({ name }) => !platformVariables.has(name));
   const withheld = additions.variables.map(({ name }) => name).filter((name) => platformVariables.has(name));
   // An entry that the platform has since filled with its own value would be deleted if it were left out.

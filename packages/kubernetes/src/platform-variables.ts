@@ -3,7 +3,7 @@ import type { Cluster } from './api/cluster.ts';
 import { ignoring } from './api/kubernetes-error.ts';
 import { platformEnv } from './template.ts';
 
-export type PlatformVariables = { readonly names: ReadonlySet<string> } | { readonly missing: string };
+type PlatformVariables = { readonly names: ReadonlySet<string> } | { readonly missing: string };
 
 /**
  * The variables that the platform gives the application. An `env` entry would override one from `envFrom`, so

@@ -33,7 +33,11 @@ export function podViewOf({ metadata, status = {} }: V1Pod): PodView {
   };
 }
 
-/** Those that run or are about to, in order of name. An evicted pod can linger for days. */
+export function asPod({ name, revision, ready }: PodView): Pod {
+  return { name, revision, ready };
+}
+
+/** Those that run or are about to. An evicted pod can linger for days. */
 export async function listPods({ core, call }: Cluster, selection: Selection): Promise<V1Pod[]> {
   const { items } = await call(`list the pods in ${selection.namespace}`, (options) =>
     core.listNamespacedPod(selection, options),

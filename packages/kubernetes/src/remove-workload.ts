@@ -5,13 +5,13 @@ import type { Cluster } from './api/cluster.ts';
 import { retryingConflicts } from './api/conflicts.ts';
 import { type Controller, listEveryKind, patchController } from './api/controllers.ts';
 import { ifNamespaceExists } from './api/namespaces.ts';
-import { pruneRevisions } from './clean-up.ts';
 import type { Context } from './context.ts';
 import { type ControllerView, viewOf } from './controller-view.ts';
 import { addressOf, markedFor } from './names.ts';
 import { removalPatch, UNMARK_PATCH } from './patches.ts';
-import { listPods, podViewOf } from './pods.ts';
+import { asPod, listPods, podViewOf } from './pods.ts';
 import { isTakenUp, type Progress } from './progress.ts';
+import { pruneRevisions } from './prune-revisions.ts';
 import { replaceStuckPod } from './stuck-pod.ts';
 import { namesRevision, templateOf } from './template.ts';
 import { threatToVolumes } from './volumes.ts';
@@ -32,7 +32,7 @@ export function removeWorkload(context: Context, workload: WorkloadRef): Promise
         .find(Boolean);
       if (threat) return observationOf({ phase: 'idle', detail: threat }, await listPods(cluster, selection));
 
-      const controllers = await restoreTemplates(cluster, workload, marked);
+      const controllers = await stopAndStrip(cluster, workload, marked);
       const views = controllers.map(viewOf);
       for (const { uid, mayBeStuck, progress } of views) {
         if (mayBeStuck && progress?.phase === 'progressing') await replaceStuckPod(cluster, selection, uid);
@@ -59,13 +59,10 @@ const ABANDONED: Progress = {
 };
 
 function observationOf(progress: Progress, pods: readonly V1Pod[]): Observation {
-  return {
-    ...progress,
-    pods: pods.map(podViewOf).map(({ name, revision, ready }) => ({ name, revision, ready })),
-  };
+  return { ...progress, pods: pods.map(podViewOf).map(asPod) };
 }
 
-function restoreTemplates(
+function stopAndStrip(
   cluster: Cluster,
   workload: WorkloadRef,
   controllers: readonly Controller[],
@@ -74,8 +71,8 @@ function restoreTemplates(
   return Promise.all(
     controllers.map((controller) => {
       const { receipt, hasDrifted } = viewOf(controller);
-      const isRestored = receipt?.workload === workload.id && !receipt.intent && !hasDrifted;
-      return isRestored
+      const isStripped = receipt?.workload === workload.id && !receipt.intent && !hasDrifted;
+      return isStripped
         ? controller
         : patchController(cluster, controller, removalPatch(controller, removal));
     }),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KubernetesListObject, KubernetesObject } from '@kubernetes/client-node';
 
-export interface Reflection<Item, View> {
+interface Reflection<Item, View> {
   /** What an object is looked up by. */
   keyOf(item: Item): string;
   /** The little that is kept of it. */
