@@ -461,6 +461,14 @@ describe("an organization's credential", () => {
       ['a key', ({ save }) => save({ [PLAIN_ENDPOINT]: AWAY })],
       ["a service's project file", ({ send }) => send('PUT', '/services/web/project', { endpoint: AWAY })],
       [
+        "a wider token's routine save",
+        async ({ db, save }) => {
+          await save({ OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${AWAY}/v1/traces` });
+          for (const headers of ['k=of-org', 'k=rotated'])
+            await outfall.save(db, { [PLAIN_ENDPOINT]: HOME, [PLAIN_HEADERS]: headers });
+        },
+      ],
+      [
         'an unset',
         async ({ save }) => {
           await save({ OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: AWAY, OTEL_EXPORTER_OTLP_LOGS_HEADERS: 'k=own' });

@@ -83,6 +83,9 @@ async function republish(
   if (!rendered) return { phase: 'idle', detail: 'Its values have been erased.' };
   if (rendered.revision.id !== attempt.revision) return gone;
   await builtin.provision(workload, plan);
+  // The config worker may have applied a newer plan meanwhile, whose retention this must not cut short.
+  const newest = (await readStatuses(db, [workload.id])).get(workload.id)?.plan ?? plan;
+  if (newest !== plan) await builtin.provision(workload, newest);
   await runtime.publish(workload, rendered.revision);
   return undefined;
 }

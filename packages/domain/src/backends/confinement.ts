@@ -1,5 +1,6 @@
 import type { Layers } from '../entry.ts';
 import { destinationsOf } from './destinations.ts';
+import { steersRequests } from './keys.ts';
 import { gatherSettings, ifSet, type Setting, type Settings, without } from './settings.ts';
 
 /** A credential, and who gets to see it. */
@@ -12,7 +13,7 @@ interface Exposure {
 export function confinementProblem(settings: Settings): string | undefined {
   const keys = withheld(settings).map(({ key }) => key);
   if (keys.length === 0) return undefined;
-  return `A token limited to this database changed where this backend's requests go, so the organization's credentials do not follow. Set ${keys.join(' and ')} on the database (empty will do).`;
+  return `A token limited to this database changed where this backend's requests go, so credentials that a wider token saved do not follow. Set ${keys.join(' and ')} on the database (empty will do).`;
 }
 
 /** The keys whose credentials keep a backend inactive, because they may not go where it points. */
@@ -20,9 +21,17 @@ export function withheldKeys(layers: Layers): string[] {
   return [...gatherSettings(layers).values()].flatMap(withheld).map(({ key }) => key);
 }
 
-/** Who gets to see the credential in `key`. */
-export function recipientsOf(layers: Layers, key: string): string[] {
-  const all = [...gatherSettings(layers).values()].flatMap(exposures);
+/**
+ * Who is meant to see the credential in `key`, saved along with the keys `beside`. Whoever says where the backend
+ * points means that place, and not one that a database's token has added.
+ */
+export function recipientsOf(layers: Layers, key: string, beside: readonly string[]): string[] {
+  const steers = ({ key: own }: Setting): boolean => steersRequests(own) && beside.includes(own);
+  const all = [...gatherSettings(layers).values()].flatMap((settings) =>
+    exposures(
+      Object.values(settings).some(steers) ? without(settings, ({ confined }) => confined) : settings,
+    ),
+  );
   return [
     ...new Set(all.filter(({ credential }) => credential.key === key).map(({ recipient }) => recipient)),
   ];

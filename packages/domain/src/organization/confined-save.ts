@@ -26,6 +26,7 @@ export function withRecipients(
     const projects = new Map(workloads.map(({ project }) => [JSON.stringify(project), project]));
     return [{}, ...projects.values()].some((project) => withheldKeys({ ...after, project }).includes(key));
   };
+  const keys = edit.set.map(({ key }) => key);
   const isNew = new Set(changed);
   return edit.set.flatMap((given) => {
     const { key, setting } = given;
@@ -33,7 +34,7 @@ export function withRecipients(
     const tied =
       edit.confined || edit.origin
         ? given
-        : { ...given, savedFor: recipientsOf({ ...after, project: workloads[0]?.project }, key) };
+        : { ...given, savedFor: recipientsOf({ ...after, project: workloads[0]?.project }, key, keys) };
     const frees = (): boolean =>
       !isDeepStrictEqual(tied.savedFor, secrets.get(key)?.savedFor) && isWithheld(key);
     return isNew.has(given) || frees() ? tied : [];
