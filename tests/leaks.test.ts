@@ -192,6 +192,8 @@ describe.skipIf(!['postgres', 'kafka'].every(available))('secrets', () => {
     for (const body of [{ token: marker }, { link: marker }, { token: [marker] }])
       await record({ method: 'POST', path: '/console/session', body, headers: session });
 
+    // The tour has removed its own.
+    await outfall.post('pxt://', '/webhooks', { url: receiver.url });
     await outfall.save(org, { A: marker }, { reason: planted });
     const webhooks = () => JSON.stringify(receiver.requests.map(({ headers, body }) => [headers, body]));
     await eventually(() => expect(webhooks()).toContain(planted));

@@ -20,7 +20,7 @@ test('many saves on a large organization reach every workload, and keep their tr
     ...Array(41).fill(draft('secrets.changed', { set: [{ key: 'A' }], unset: [], apply: 'automatic' })),
   ];
   await append(db, [{ stream, drafts }]);
-  const [created, ...saves] = await readStream(db, stream, DATABASES);
+  const [created, ...saves] = (await readStream(db, stream, DATABASES)).events;
   const aggregates = new Aggregates('projector');
   await aggregates.keep(db, stream, await aggregates.load(db, stream, created.streamversion));
   const handle = ({ streamversion: version, hash }, events) =>
