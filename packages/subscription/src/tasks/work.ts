@@ -7,6 +7,8 @@ const ROUND_TASKS = 100;
 const CONCURRENT_ROUNDS = 2;
 /** Only for tasks that another process has marked. */
 const POLL_MS = 3000;
+/** Tasks that fall due one after another share a round, which costs far more than a task does. */
+const MIN_WAIT_MS = 400;
 
 /**
  * Drains the service's tasks in small rounds, organization by organization. An organization is in one round at a
@@ -39,7 +41,8 @@ export function startWork(host: Host, work: Work): Loop {
     if (wasPartway || after !== '') return 0;
     // The end of a round wakes this loop.
     if (rounds.size > 0) return POLL_MS;
-    return Math.min(Math.max(await msUntilDue(db, worker), 1), POLL_MS);
+    const waitMs = await msUntilDue(db, worker);
+    return Math.min(waitMs > 0 ? Math.max(waitMs, MIN_WAIT_MS) : 1, POLL_MS);
   });
 
   return {
