@@ -29,7 +29,8 @@ try {
   if (violations.length > 0) {
     throw new Error(`${violations.length} violations:\n${violations.slice(0, SHOWN_VIOLATIONS).join('\n')}`);
   }
-  if (weathered.every(({ struck }) => struck.length === 0)) throw new Error('No fault struck, so nothing was shown.');
+  if (weathered.every(({ struck }) => struck.length === 0))
+    throw new Error('No fault struck, so nothing was shown.');
   console.log('Every check holds.');
 } catch (error) {
   console.error(`\n${(error as Error).message}\nThe logs and the evidence are in ${await keepEvidence()}`);
