@@ -173,8 +173,8 @@ describe('overload is refused at once, and spares the neighbours', () => {
     const unlock = await lock('organization_names', 'access exclusive');
 
     const reads = [];
-    while (reads.length < 2050) {
-      reads.push(...times(205, () => begin('GET', '/v1/orgs/absent', outfall.token).end()));
+    while (reads.length < 2300) {
+      reads.push(...times(230, () => begin('GET', '/v1/orgs/absent', outfall.token).end()));
       await fetch(`${outfall.url}/healthz`);
     }
     const [refused] = await eventually(() => [reads.find(({ res }) => res).res]);
@@ -206,6 +206,20 @@ describe('overload is refused at once, and spares the neighbours', () => {
 
     for (const request of stalled) request.destroy();
     await eventually(() => outfall.save(busy.uri, { LARGE: 'v'.repeat(64 * KIB) }, { token: busy.token }));
+  });
+
+  test('small bodies that do not tell their length take no room', async () => {
+    const { uri, token } = await tenant();
+    const saves = times(20, () =>
+      begin('PATCH', `${pathOf(uri)}/secrets`, token, { expect: '100-continue' }),
+    );
+    await Promise.all(saves.map((request) => once(request, 'continue')));
+    for (const request of saves) request.write('{"set":');
+    await outfall.get(uri, '', { token });
+
+    for (const [n, request] of saves.entries()) request.end(`{"N":"${n}"}}`);
+
+    await expectTally(saves, { 200: 20 });
   });
 
   test('event streams, however many tokens an organization makes', async () => {

@@ -13,6 +13,8 @@ export class Authenticator {
   readonly #operatorHash: Buffer;
   readonly #callers: LRUCache<string, Caller>;
   readonly #waiting = new Capacity('requests that wait for their token to be checked', 2000);
+  /** The hashes that were an operator's when last checked. They only get its place in `#waiting`. */
+  readonly #operators = new Set<string>();
 
   constructor(db: Db, aggregates: Aggregates, operatorToken: Secret) {
     // Node reads a header's bytes as Latin-1, and clients send other text as UTF-8.
@@ -28,11 +30,13 @@ export class Authenticator {
       max: 10_000,
       ttl: TRUSTED_MS,
       ignoreFetchAbort: true,
-      async fetchMethod(hash) {
+      fetchMethod: async (hash) => {
         const row = await rows.fetch(hash);
         if (!row) return undefined;
         const { state } = await aggregates.load(db, row.stream);
         const token = state.tokens.get(row.token_id);
+        if (token?.role === 'operator') this.#operators.add(hash);
+        else this.#operators.delete(hash);
         if (!token) throw unauthenticated();
         return callerOf(state, token);
       },
@@ -47,7 +51,7 @@ export class Authenticator {
   async authenticateHash(hash: string, mayBeStored = true): Promise<Caller> {
     if (timingSafeEqual(Buffer.from(hash), this.#operatorHash)) return OPERATOR;
     if (!mayBeStored) throw unauthenticated();
-    const caller = this.#callers.get(hash) ?? (await this.#waiting.during(() => this.#callers.fetch(hash)));
+    const caller = this.#callers.get(hash) ?? (await this.#check(hash));
     if (!caller || isExpired(caller, new Date())) throw unauthenticated();
     return caller;
   }
@@ -55,5 +59,12 @@ export class Authenticator {
   /** Makes a revocation hold on this replica at once. */
   forget(): void {
     this.#callers.clear();
+  }
+
+  #check(hash: string): Promise<Caller | undefined> {
+    return this.#waiting.during(
+      () => this.#callers.fetch(hash),
+      this.#operators.has(hash) ? OPERATOR : undefined,
+    );
   }
 }

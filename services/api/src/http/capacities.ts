@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { Refusal } from '@outfall/domain';
+import type { FastifyReply } from 'fastify';
 import type { Call } from './call.ts';
-import { Capacity, type GiveBack } from './capacity.ts';
+import { Capacity } from './capacity.ts';
 import { MAX_BODY_BYTES, SMALL_BODY_BYTES } from './json-body.ts';
 
 /** Together with the authenticator's own, this stays within the second in which a token must stop working. */
@@ -11,7 +12,10 @@ const MAX_STALL_MS = 60_000;
 /** What a request takes up until it is answered. */
 export type Work = 'request' | 'stream' | 'scan' | 'telemetry' | 'test';
 
-/** Bounds what a replica has in hand, so that overload is refused at once and never queues. */
+/**
+ * Bounds what a replica has in hand, so that overload is refused at once and never queues. Every write passes here,
+ * so a small request whose answer leaves at once gets no listener, timer or closure.
+ */
 export class Capacities {
   readonly #work: Readonly<Record<Work, Capacity>> = {
     request: new Capacity('requests under way', 2000, 500),
@@ -21,40 +25,75 @@ export class Capacities {
     test: new Capacity('connection tests running', 64, 20),
   };
   readonly #bodies = new Capacity('KiB of request bodies under way', 32 * 1024, 8 * 1024);
-  readonly #uploads = new WeakMap<Call, GiveBack>();
+  /** The KiB held for each large body whose work has not begun. */
+  readonly #uploads = new WeakMap<Call, number>();
 
-  /** Before the body is read. One that does not tell its length counts as the largest, until it is in. */
+  /** Before the body is read. */
   expectBody(call: Call): void {
     const { headers } = call.request;
-    const bytes = headers['transfer-encoding'] ? MAX_BODY_BYTES : Number(headers['content-length'] ?? 0);
-    const giveBack = this.#takeBody(call, Math.min(bytes, MAX_BODY_BYTES));
-    if (!giveBack) return;
-    this.#uploads.set(call, giveBack);
-    whenClosed(call.reply.raw, giveBack);
+    if (headers['transfer-encoding'] || Number(headers['content-length']) > SMALL_BODY_BYTES)
+      this.#watchUpload(call);
   }
 
-  /** The place is free once the work has ended and its answer has left. Hanging up frees nothing. */
-  async run<Answer>(work: Work, call: Call, handle: () => Promise<Answer>): Promise<Answer> {
-    const response = call.reply.raw;
-    const giveBack = this.#work[work].take(call.caller);
-    let giveBodyBack: GiveBack | undefined;
+  /** Does the work and sends its answer. The place is free once both are over: hanging up frees nothing. */
+  async run(work: Work, call: Call, handle: (call: Call) => Promise<unknown>): Promise<FastifyReply> {
+    const { caller, request, reply } = call;
+    const places = this.#work[work];
+    places.take(caller);
+    const bodyKib = request.bodyBytes > SMALL_BODY_BYTES ? this.#endUpload(call) : 0;
     try {
-      this.#uploads.get(call)?.();
-      giveBodyBack = this.#takeBody(call, call.request.bodyBytes);
       // A body can be held back until after its token was revoked.
-      if (call.reply.elapsedTime > CONFIRM_MS) await call.confirm();
+      if (reply.elapsedTime > CONFIRM_MS) await call.confirm();
       if (work === 'scan') endWithToken(call);
-      return await handle();
+      return reply.send(await handle(call));
     } finally {
-      giveBodyBack?.();
-      whenClosed(response, giveBack);
-      response.setTimeout(MAX_STALL_MS, () => response.writableLength > 0 && response.destroy());
+      if (bodyKib > 0) this.#bodies.giveBack(caller, bodyKib);
+      if (reply.raw.writableFinished) places.giveBack(caller);
+      else giveBackOnceRead(places, call);
     }
   }
 
-  #takeBody({ caller }: Call, bytes: number): GiveBack | undefined {
-    return bytes > SMALL_BODY_BYTES ? this.#bodies.take(caller, Math.ceil(bytes / 1024)) : undefined;
+  /** A body that does not tell its length is counted as it comes in. */
+  #watchUpload(call: Call): void {
+    const { raw: body, headers } = call.request;
+    let bytes = 0;
+    const count = (chunk: Buffer): void => {
+      bytes += chunk.length;
+      try {
+        this.#holdUpload(call, bytes);
+      } catch (refusal) {
+        // The parser drops what it has, and answers with the error.
+        body.off('data', count).emit('error', refusal);
+      }
+    };
+    // Unlike `on`, this leaves it to the parser to start the flow.
+    if (headers['transfer-encoding']) body.prependListener('data', count);
+    else this.#holdUpload(call, Number(headers['content-length']));
+    whenClosed(call.reply.raw, () => {
+      body.off('data', count);
+      this.#bodies.giveBack(call.caller, this.#endUpload(call));
+    });
   }
+
+  /** The parser refuses a body that is too large. */
+  #holdUpload(call: Call, bytes: number): void {
+    if (bytes <= SMALL_BODY_BYTES || bytes > MAX_BODY_BYTES) return;
+    const kib = Math.ceil(bytes / 1024);
+    this.#bodies.take(call.caller, kib - (this.#uploads.get(call) ?? 0));
+    this.#uploads.set(call, kib);
+  }
+
+  /** Answers with the KiB that are now its caller's to give back. */
+  #endUpload(call: Call): number {
+    const kib = this.#uploads.get(call) ?? 0;
+    this.#uploads.delete(call);
+    return kib;
+  }
+}
+
+function giveBackOnceRead(places: Capacity, { caller, reply: { raw: response } }: Call): void {
+  whenClosed(response, () => places.giveBack(caller));
+  response.setTimeout(MAX_STALL_MS, () => response.writableLength > 0 && response.destroy());
 }
 
 /** An outage proves nothing, and is waited out. */

@@ -1,14 +1,14 @@
 import { type Caller, Refusal } from '@outfall/domain';
 
-/** It may be called any number of times. */
-export type GiveBack = () => void;
+/** How far past the total an operator may go, so that tenants cannot lock out the one who can end their overload. */
+const OPERATOR_RESERVE = 1 / 8;
 
 /** Something that a replica has only so much of. Nobody waits for it, and no organization gets all of it. */
 export class Capacity {
   readonly #what: string;
   readonly #total: number;
   readonly #share: number;
-  readonly #held = new Map<string | undefined, number>();
+  readonly #held = new Map<string, number>();
   #taken = 0;
 
   constructor(what: string, total: number, share = total) {
@@ -17,38 +17,47 @@ export class Capacity {
     this.#share = share;
   }
 
-  /** Operators, and callers who are not known yet, count only towards the total. */
-  take(caller?: Caller, amount = 1): GiveBack {
-    const holder = caller && caller.role !== 'operator' ? (caller.organizationId ?? '') : undefined;
+  take(caller: Caller | undefined, amount = 1): void {
+    const holder = holderOf(caller);
     if (holder !== undefined && (this.#held.get(holder) ?? 0) + amount > this.#share) {
       throw new Refusal(
         'rate_limited',
         `An organization may have ${this.#share} ${this.#what} at once. Try again shortly.`,
       );
     }
-    if (this.#taken + amount > this.#total) {
+    const total = caller?.role === 'operator' ? this.#total * (1 + OPERATOR_RESERVE) : this.#total;
+    if (this.#taken + amount > total) {
       throw new Refusal(
         'unavailable',
-        `The server takes ${this.#total} ${this.#what} at once, and did nothing with this request. Try again.`,
+        `The server takes ${total} ${this.#what} at once, and did nothing with this request. Try again.`,
       );
     }
     this.#add(holder, amount);
-    let left = amount;
-    return () => {
-      this.#add(holder, -left);
-      left = 0;
-    };
   }
 
-  async during<Result>(work: () => Promise<Result>): Promise<Result> {
-    const giveBack = this.take();
-    return work().finally(giveBack);
+  giveBack(caller: Caller | undefined, amount = 1): void {
+    this.#add(holderOf(caller), -amount);
+  }
+
+  async during<Result>(work: () => Promise<Result>, caller?: Caller): Promise<Result> {
+    this.take(caller);
+    try {
+      return await work();
+    } finally {
+      this.giveBack(caller);
+    }
   }
 
   #add(holder: string | undefined, amount: number): void {
+    this.#taken += amount;
+    if (holder === undefined) return;
     const held = (this.#held.get(holder) ?? 0) + amount;
     if (held === 0) this.#held.delete(holder);
     else this.#held.set(holder, held);
-    this.#taken += amount;
   }
+}
+
+/** Operators, and callers who are not known yet, have no share. The fleet's viewers have one between them. */
+function holderOf(caller: Caller | undefined): string | undefined {
+  return caller && caller.role !== 'operator' ? (caller.organizationId ?? '') : undefined;
 }

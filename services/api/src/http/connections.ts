@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 
@@ -12,14 +13,17 @@ export function limitConnections(app: FastifyInstance): void {
   const waiting = new WeakMap<Socket, number>();
   app.server.maxConnections = MAX_CONNECTIONS;
 
-  app.addHook('onRequest', ({ raw: { socket } }, { raw: response }, done) => {
-    if (response.socket) return done();
+  function awaitTurn(socket: Socket, response: ServerResponse, begin: () => void): void {
     const count = (change: number): unknown => waiting.set(socket, (waiting.get(socket) ?? 0) + change);
     if (waiting.get(socket) === MAX_PIPELINED) return void socket.destroy();
     count(1);
     response.once('socket', () => {
       count(-1);
-      setImmediate(done);
+      setImmediate(begin);
     });
-  });
+  }
+
+  app.addHook('onRequest', (request, { raw: response }, done) =>
+    response.socket ? done() : awaitTurn(request.raw.socket, response, done),
+  );
 }

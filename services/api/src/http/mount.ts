@@ -33,6 +33,7 @@ export function mountRoutes(
   app.decorateRequest('bodyBytes', 0);
 
   for (const route of routes) {
+    const handle = (call: Call): Promise<unknown> => answerOf(route, call);
     for (const place of route.on) {
       const operation = operationAt(route, place);
       app.route({
@@ -56,20 +57,22 @@ export function mountRoutes(
           await request.call.authorize(route.role, request.call.address);
           api.capacities.expectBody(request.call);
         },
-        async handler(request, reply) {
-          const call = request.call as Call;
-          const answer = await api.capacities
-            .run(route.work ?? 'request', call, () => handleOnce(route, call))
-            .catch(async (error) => {
-              if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
-              throw error;
-            });
-          // Here and not in the route, which the repeat of a request never finishes.
-          if (route.method !== 'GET' && isSaved(answer)) reply.header('etag', `"${answer.version}"`);
-          return reply.code(route.status ?? 200).send(answer);
-        },
+        handler: (request) => api.capacities.run(route.work ?? 'request', request.call as Call, handle),
       });
     }
+  }
+}
+
+async function answerOf(route: Route, call: Call): Promise<unknown> {
+  try {
+    const answer = await handleOnce(route, call);
+    // Here and not in the route, which the repeat of a request never finishes.
+    if (route.method !== 'GET' && isSaved(answer)) call.reply.header('etag', `"${answer.version}"`);
+    call.reply.code(route.status ?? 200);
+    return answer;
+  } catch (error) {
+    if (isDenial(error, route, call.caller)) await call.recordDenial(call.address);
+    throw error;
   }
 }
 
@@ -84,7 +87,7 @@ function isSaved(answer: unknown): answer is Saved {
   return typeof (answer as Partial<Saved> | undefined)?.version === 'number';
 }
 
-async function handleOnce(route: Route, call: Call): Promise<unknown> {
+function handleOnce(route: Route, call: Call): Promise<unknown> {
   const { method, url, body, headers } = call.request;
   const key = headers['idempotency-key'];
   if (key === undefined || method === 'GET') return route.handle(call);

@@ -41,7 +41,11 @@ export function problemOf(error: Error, request: FastifyRequest, reply: FastifyR
       refusal?.message ?? `Outfall met an error. Its log has the cause, under the request id ${request.id}.`,
   };
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) reply.header('retry-after', 1);
+  if (status === 429 || status === 503) {
+    if (!reply.hasHeader('retry-after')) reply.header('retry-after', 1);
+    // Fastify hangs up on a body that it stopped reading, so a client that is still sending would miss the answer.
+    reply.removeHeader('connection');
+  }
   reply.code(status);
   return problem;
 }

@@ -42,7 +42,7 @@ export function servePxt(app: FastifyInstance, api: Api, limitRate: LimitRate): 
       const operation = OPERATIONS.get(type);
       if (!operation) throw unsupported(type);
       const call = request.call as Call;
-      return api.capacities.run(type in logOperations ? 'telemetry' : 'request', call, () => operation(call));
+      return api.capacities.run(type in logOperations ? 'telemetry' : 'request', call, operation);
     },
     errorHandler(error, request, reply) {
       const { title, detail } = problemOf(error, request, reply);
