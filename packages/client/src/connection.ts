@@ -1,7 +1,10 @@
 import type { Page } from '@outfall/contract';
 import { exchange, type Incoming, type Opened, type Outgoing, open } from './exchange.ts';
+import { causeOf, mayHaveArrived, unreachable } from './network-error.ts';
 import { OutfallError } from './outfall-error.ts';
+import { randomText } from './random-text.ts';
 import { readAnswer } from './read-answer.ts';
+import { readServerUrl } from './server-url.ts';
 import { sleep } from './sleep.ts';
 
 const FIRST_PAUSE_MS = 200;
@@ -12,7 +15,6 @@ export const NO_DEADLINE_MS = 2 ** 31 - 1;
 const MAX_BODY_BYTES = 2 ** 20;
 /** A proxy answers 502 or 504 for a connection that it lost. */
 const PASSING_STATUSES = [429, 502, 503, 504];
-const LOST = ['ECONNRESET', 'EPIPE', 'ECONNABORTED'];
 
 /** The console has no token. It has a session's cookie, which the browser adds, and the value that goes with it. */
 type Credential = { readonly token: string } | { readonly csrf: string };
@@ -37,18 +39,6 @@ export interface Call {
   readonly long?: boolean;
 }
 
-/** One spelling for each server, so that two URLs can be compared. */
-export function readServerUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new OutfallError(
-      'invalid',
-      "The server's URL must start with http:// or https://, and hold no password or query.",
-    );
-  }
-  return url.origin + url.pathname.replace(/\/+$/, '');
-}
-
 /** Authenticates, retries and pages. It knows no route. */
 export class Connection {
   readonly url: string;
@@ -70,7 +60,7 @@ export class Connection {
     const request = this.#request(method, path, call, AbortSignal.timeout(timeoutMs));
 
     for (let attempt = 0; ; attempt++) {
-      const outcome = await exchange(request).catch((error: NodeJS.ErrnoException) => error);
+      const outcome = await exchange(request).catch((error: Error) => error);
       const pauseMs = attempt < this.#retries ? pauseAfter(outcome, attempt) : Infinity;
       if (performance.now() + pauseMs < deadline) await sleep(pauseMs);
       else if (outcome instanceof Error) throw this.#unanswered(outcome, request, attempt, timeoutMs);
@@ -94,7 +84,9 @@ export class Connection {
     signal: AbortSignal = new AbortController().signal,
     silenceMs: number = MAX_SILENCE_MS,
   ): Promise<Opened> {
-    return open(this.#request('GET', path, { query }, signal), silenceMs);
+    return open(this.#request('GET', path, { query }, signal), silenceMs).catch((error) => {
+      throw unreachable(this.url, error);
+    });
   }
 
   /** Built once for all attempts, so that they share one Idempotency-Key and a write happens once. */
@@ -117,12 +109,7 @@ export class Connection {
     return { url, method, headers, body, signal };
   }
 
-  #unanswered(
-    { code = 'no reason given' }: NodeJS.ErrnoException,
-    { method, signal }: Outgoing,
-    attempt: number,
-    timeoutMs: number,
-  ): OutfallError {
+  #unanswered(error: Error, { method, signal }: Outgoing, attempt: number, timeoutMs: number): OutfallError {
     const doubt = method === 'GET' ? '' : ' The change may or may not have been stored: the history tells.';
     if (signal.aborted) {
       return new OutfallError(
@@ -130,9 +117,12 @@ export class Connection {
         `${this.url} did not answer within ${timeoutMs / 1000} s.${doubt}`,
       );
     }
-    return attempt > 0 || LOST.includes(code)
-      ? new OutfallError('connection_lost', `The connection to ${this.url} was lost (${code}).${doubt}`)
-      : new OutfallError('unreachable', `Cannot reach Outfall at ${this.url} (${code}).`);
+    return attempt > 0 || mayHaveArrived(error)
+      ? new OutfallError(
+          'connection_lost',
+          `The connection to ${this.url} was lost (${causeOf(error)}).${doubt}`,
+        )
+      : unreachable(this.url, error);
   }
 }
 
@@ -145,18 +135,10 @@ function bearer(token: string): Record<string, string> {
   return { authorization: `Bearer ${bytes.join('')}` };
 }
 
-/** 128 bits. A page that is served without TLS has no `randomUUID`. */
-export function randomText(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-    byte.toString(16).padStart(2, '0'),
-  ).join('');
-}
-
 /** Infinite where repeating would not help. A server that was never there is reported at once. */
-function pauseAfter(outcome: Incoming | NodeJS.ErrnoException, attempt: number): number {
+function pauseAfter(outcome: Incoming | Error, attempt: number): number {
   const backoffMs = FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random() / 2);
-  if (outcome instanceof Error)
-    return attempt > 0 || LOST.includes(outcome.code ?? '') ? backoffMs : Infinity;
+  if (outcome instanceof Error) return attempt > 0 || mayHaveArrived(outcome) ? backoffMs : Infinity;
   if (!PASSING_STATUSES.includes(outcome.status)) return Infinity;
   return Math.max(backoffMs, Number(outcome.headers['retry-after']) * 1000 || 0);
 }

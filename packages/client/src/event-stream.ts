@@ -1,22 +1,15 @@
 import type { StreamEnd } from '@outfall/contract';
 import type { Checkpoint, Event } from '@outfall/domain';
 import { parseCheckpoint } from '@outfall/domain/browser';
-import { collect } from './collect.ts';
 import type { Connection } from './connection.ts';
-import { type ErrorCode, OutfallError } from './outfall-error.ts';
+import { causeOf } from './network-error.ts';
+import { isPassing, OutfallError } from './outfall-error.ts';
 import { pathOf } from './paths.ts';
-import { readAnswer } from './read-answer.ts';
+import { readError } from './read-answer.ts';
 import { sleep } from './sleep.ts';
 
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 5000;
-const PASSING: readonly ErrorCode[] = [
-  'unreachable',
-  'connection_lost',
-  'timed_out',
-  'unavailable',
-  'rate_limited',
-];
 
 /** They mean what the history's do. */
 export interface EventFilters {
@@ -50,11 +43,6 @@ export interface FollowOptions extends StreamOptions {
 export type StreamMessage =
   | { readonly kind: 'start' | 'rewind'; readonly checkpoint: Checkpoint }
   | { readonly kind: 'event'; readonly checkpoint: Checkpoint; readonly event: Event };
-
-/** Whether trying again later can help. */
-export function isPassing(error: unknown): error is OutfallError {
-  return error instanceof OutfallError && (PASSING.includes(error.code) || (error.status ?? 0) >= 500);
-}
 
 /** Connects again after each break, from where it had come to. */
 export async function* followEvents(
@@ -91,8 +79,7 @@ export async function* streamEvents(
   } catch (error) {
     if (signal?.aborted) return;
     if (error instanceof OutfallError) throw error;
-    const { code = 'no reason given' } = error as NodeJS.ErrnoException;
-    throw new OutfallError('connection_lost', `No connection to ${http.url} (${code}).`);
+    throw new OutfallError('connection_lost', `The connection to ${http.url} was lost (${causeOf(error)}).`);
   }
 }
 
@@ -105,19 +92,14 @@ async function* readMessages(
   const { createParser } = await import('eventsource-parser');
   const response = await http.open(path, query, signal);
   try {
-    const { status, headers, chunks } = response;
-    const start = parseCheckpoint(String(headers['outfall-start']));
+    const start = parseCheckpoint(String(response.headers['outfall-start']));
     // Whatever has no start is an error, even with the status 200.
-    if (!start)
-      return void readAnswer(
-        { status, headers, body: status < 300 ? '' : (await collect(chunks)).join('') },
-        http.url,
-      );
+    if (!start) throw await readError(response, http.url);
     yield { kind: (query.epoch ?? start.epoch) === start.epoch ? 'start' : 'rewind', checkpoint: start };
 
     const parsed: { event?: string; data: string }[] = [];
     const parser = createParser({ onEvent: (message) => parsed.push(message) });
-    for await (const chunk of chunks) {
+    for await (const chunk of response.chunks) {
       parser.feed(chunk);
       for (const { event: name, data } of parsed.splice(0)) {
         signal?.throwIfAborted();

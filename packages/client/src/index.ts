@@ -42,15 +42,16 @@ export type {
 } from '@outfall/contract';
 export type { BackendView, Event, Provider } from '@outfall/domain';
 export { collect } from './collect.ts';
-export { type ConnectionOptions, randomText, readServerUrl } from './connection.ts';
-export {
-  type EventFilters,
-  type FollowOptions,
-  isPassing,
-  type StreamMessage,
-  type StreamOptions,
+export type { ConnectionOptions } from './connection.ts';
+export type {
+  EventFilters,
+  FollowOptions,
+  StreamMessage,
+  StreamOptions,
 } from './event-stream.ts';
 export type * from './options.ts';
 export { OutfallClient } from './outfall-client.ts';
-export { type ErrorCode, OutfallError } from './outfall-error.ts';
+export { type ErrorCode, isPassing, OutfallError } from './outfall-error.ts';
+export { randomText } from './random-text.ts';
+export { readServerUrl } from './server-url.ts';
 export { type Applied, type WaitOptions, waitUntilApplied } from './wait-until-applied.ts';

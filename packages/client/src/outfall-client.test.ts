@@ -117,8 +117,11 @@ test.each([
 
 test('a wait keeps to the first head, and outlasts an outage', async () => {
   const status = (head, applied) => answer({ head, applied, failures: [] });
-  const { client } = await scripted([status(5, 2), hangUp, problem(503, 'unavailable'), status(9, 5)], {
-    retries: 0,
-  });
+  const { client } = await scripted(
+    [status(5, 2), hangUp, problem(503, 'unavailable'), problem(429, 'rate_limited'), status(9, 5)],
+    {
+      retries: 0,
+    },
+  );
   expect(await waitUntilApplied(client)).toEqual({ position: 5, applied: true, failures: [] });
 });

@@ -2,6 +2,7 @@ import type { Checkpoint, Verdict } from '@outfall/audit';
 import type { LogRecord, Span } from '@outfall/builtin-backend';
 import type * as Api from '@outfall/contract';
 import type { BackendView, Event, Plan, Provider } from '@outfall/domain';
+import { FLEET_URI } from '@outfall/domain/browser';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { download } from './download.ts';
 import {
@@ -120,11 +121,11 @@ export class OutfallClient {
   }
 
   pauseRollout(id: number, options?: WriteOptions): Promise<Api.Accepted> {
-    return this.#write('POST', 'pxt://', `/rollouts/${id}/pause`, {}, options);
+    return this.#write('POST', FLEET_URI, `/rollouts/${id}/pause`, {}, options);
   }
 
   resumeRollout(id: number, options?: WriteOptions): Promise<Api.Accepted> {
-    return this.#write('POST', 'pxt://', `/rollouts/${id}/resume`, {}, options);
+    return this.#write('POST', FLEET_URI, `/rollouts/${id}/resume`, {}, options);
   }
 
   /** The collector config that it would start with, credentials masked. */
@@ -208,12 +209,12 @@ export class OutfallClient {
   }
 
   async whereKey(scope: string, key: string): Promise<Api.Where> {
-    return this.#http.send('GET', `${pathOf(scope)}/secrets/${segment('A key', key)}/where`);
+    return this.#http.send('GET', `${pathOf(scope)}${keyPath(key)}/where`);
   }
 
   /** Erases the key's old values in this scope for good. */
   async eraseKey(scope: string, key: string, options?: DeleteOptions): Promise<Api.Erased> {
-    return this.#write('POST', scope, `/secrets/${segment('A key', key)}/erase`, {}, options);
+    return this.#write('POST', scope, `${keyPath(key)}/erase`, {}, options);
   }
 
   /** The text in pieces, oldest event first. It has no deadline, and fails if the transfer is cut. */
@@ -274,7 +275,7 @@ export class OutfallClient {
   }
 
   async removeWebhook(scope: string, id: string, options?: WriteOptions): Promise<Api.Accepted> {
-    return this.#write('DELETE', scope, `/webhooks/${segment("A webhook's id", id)}`, {}, options);
+    return this.#write('DELETE', scope, webhookPath(id), {}, options);
   }
 
   /** It goes on with the events after the position `after`, be that earlier or later. */
@@ -284,13 +285,7 @@ export class OutfallClient {
     after: number,
     options?: WriteOptions,
   ): Promise<Api.Accepted> {
-    return this.#write(
-      'POST',
-      scope,
-      `/webhooks/${segment("A webhook's id", id)}/replay`,
-      { after },
-      options,
-    );
+    return this.#write('POST', scope, `${webhookPath(id)}/replay`, { after }, options);
   }
 
   async createToken(token: Api.CreateToken): Promise<Api.TokenCreated> {
@@ -303,7 +298,7 @@ export class OutfallClient {
   }
 
   async revokeToken(id: string, options?: WriteOptions): Promise<Api.Accepted> {
-    return this.#write('DELETE', 'pxt://', `/tokens/${segment("A token's id", id)}`, {}, options);
+    return this.#write('DELETE', FLEET_URI, `/tokens/${segment("A token's id", id)}`, {}, options);
   }
 
   async consoleLink(): Promise<Api.ConsoleLink> {
@@ -325,7 +320,7 @@ export class OutfallClient {
   }
 
   /** By default, of all that this token covers. */
-  async status(scope = 'pxt://', { timeoutMs }: { timeoutMs?: number } = {}): Promise<Api.Status> {
+  async status(scope = FLEET_URI, { timeoutMs }: { timeoutMs?: number } = {}): Promise<Api.Status> {
     return this.#http.send('GET', `${pathOf(scope)}/status`, { timeoutMs });
   }
 
@@ -343,4 +338,12 @@ export class OutfallClient {
 
 function backendPath(name: string): string {
   return `/backends/${segment("A backend's name", name)}`;
+}
+
+function keyPath(key: string): string {
+  return `/secrets/${segment('A key', key)}`;
+}
+
+function webhookPath(id: string): string {
+  return `/webhooks/${segment("A webhook's id", id)}`;
 }

@@ -10,6 +10,14 @@ export type ErrorCode =
   | 'redirected'
   | 'unexpected_answer';
 
+const PASSING: readonly ErrorCode[] = [
+  'unreachable',
+  'connection_lost',
+  'timed_out',
+  'unavailable',
+  'rate_limited',
+];
+
 /** How every call fails. It holds neither the token nor the request, so it is safe to log. */
 export class OutfallError extends Error {
   override readonly name = 'OutfallError';
@@ -24,4 +32,9 @@ export class OutfallError extends Error {
     this.detail = detail;
     this.status = status;
   }
+}
+
+/** Whether trying again later can help. */
+export function isPassing(error: unknown): error is OutfallError {
+  return error instanceof OutfallError && (PASSING.includes(error.code) || (error.status ?? 0) >= 500);
 }

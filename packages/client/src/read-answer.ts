@@ -1,21 +1,32 @@
 import type { Problem } from '@outfall/contract';
-import type { Incoming } from './exchange.ts';
+import { collect } from './collect.ts';
+import type { Incoming, Opened } from './exchange.ts';
 import { type ErrorCode, OutfallError } from './outfall-error.ts';
 
-/** The answer's JSON, or the error that it stands for. A body that is not Outfall's is never quoted. */
-export function readAnswer({ status, body }: Incoming, server: string): unknown {
+/** The answer's JSON. It throws the error that any other answer stands for. */
+export function readAnswer(incoming: Incoming, server: string): unknown {
+  const answer = incoming.status < 300 && parseObject(incoming.body);
+  if (answer) return answer;
+  throw errorOf(incoming, server);
+}
+
+/** For an answer that is not the stream that was asked for. A success is not read, since it may have no end. */
+export async function readError({ status, headers, chunks }: Opened, server: string): Promise<OutfallError> {
+  const body = status < 300 ? '' : (await collect(chunks)).join('');
+  return errorOf({ status, headers, body }, server);
+}
+
+/** A body that is not Outfall's is never quoted. */
+function errorOf({ status, body }: Incoming, server: string): OutfallError {
   if (status >= 300 && status < 400) {
     const detail = `${server} answered with a redirect, which the token does not follow. Use the server's final URL.`;
-    throw new OutfallError('redirected', detail, status);
+    return new OutfallError('redirected', detail, status);
   }
-  const answer = parseObject(body);
-  if (answer && status < 300) return answer;
-
-  const { code, detail } = (answer ?? {}) as Partial<Problem>;
+  const { code, detail }: Partial<Problem> = parseObject(body) ?? {};
   if (typeof code === 'string' && typeof detail === 'string') {
-    throw new OutfallError(code as ErrorCode, detail, status);
+    return new OutfallError(code as ErrorCode, detail, status);
   }
-  throw new OutfallError(
+  return new OutfallError(
     'unexpected_answer',
     `${server} answered HTTP ${status}, and not as Outfall does. Check the URL and any proxy in between.`,
     status,

@@ -1,13 +1,12 @@
 import type { Status } from '@outfall/contract';
-import { formatUri } from '@outfall/domain/browser';
+import { FLEET_URI, formatUri } from '@outfall/domain/browser';
 import type { OutfallClient } from './outfall-client.ts';
-import { type ErrorCode, OutfallError } from './outfall-error.ts';
+import { isPassing } from './outfall-error.ts';
 import { addressOf } from './paths.ts';
 import { sleep } from './sleep.ts';
 
 const MAX_PAUSE_MS = 500;
 const MIN_REQUEST_MS = 2000;
-const OUTAGES: readonly ErrorCode[] = ['unreachable', 'connection_lost', 'timed_out', 'unavailable'];
 
 export interface WaitOptions {
   /** By default, all that the token covers. */
@@ -30,7 +29,7 @@ export interface Applied {
 
 /** Later commands do not prolong the wait, and a server that has answered once may restart during it. */
 export async function waitUntilApplied(client: OutfallClient, options: WaitOptions = {}): Promise<Applied> {
-  const { uri = 'pxt://', position: own, timeoutMs = 900_000, onProgress } = options;
+  const { uri = FLEET_URI, position: own, timeoutMs = 900_000, onProgress } = options;
   const address = addressOf(uri);
   const scope = formatUri({ ...address, service: undefined });
   const deadline = performance.now() + timeoutMs;
@@ -54,6 +53,5 @@ export async function waitUntilApplied(client: OutfallClient, options: WaitOptio
 }
 
 function unlessOutage(error: unknown): undefined {
-  if (error instanceof OutfallError && (OUTAGES.includes(error.code) || (error.status ?? 0) > 500)) return;
-  throw error;
+  if (!isPassing(error)) throw error;
 }
