@@ -353,6 +353,18 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
       sources: { endpoint: 'org', samplingRatio: 'db' },
     });
 
+    await outfall.save(db, {
+      OTEL_EXPORTER_OTLP_ENDPOINT__GRAFANA: 'https://own.example.com',
+      OTEL_EXPORTER_OTLP_HEADERS__GRAFANA: 'x-key=own',
+    });
+    await see(card, 'https://own.example.com');
+    await press(card, 'Edit');
+    // Emptied, it would be the organization's host with the database's credential.
+    await fill(page, { Endpoint: '' });
+    await press(page, 'Review');
+    await see(page, 'The endpoint moves to another host');
+    await finish(page, 'Close');
+
     await press(card, 'Inherit');
     await finish(page, 'Save and restart');
     await see(card, '25%Organization');
@@ -411,12 +423,15 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     await see(page, 'No events match');
   });
 
-  test('workloads are restarted, stopped and started, by keyboard too', async () => {
+  test('workloads are restarted, stopped and started, by keyboard too, and once if the answer is lost', async () => {
     const db = `${await outfall.organization('orders', 'orders/web')}:orders`;
     const page = await visit(at(db, 'overview'));
+    const loseAnswer = (route) => route.fetch().then(() => route.abort('connectionreset'));
+    await page.route(/\/restart$/, loseAnswer, { times: 1 });
 
     await page.getByRole('button', { name: `Restart ${db}/web` }).press('Enter');
     await page.getByLabel('Reason').press('Enter');
+    await see(page, `${db}/web is restarting`);
     await see(page.getByRole('region', { name: 'Rollouts' }), `restart requested in ${db}/web`);
     expect(await outfall.restarts(db, `${db}/web`)).toEqual([0, 1]);
 
@@ -573,6 +588,8 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     await finish(page, 'Remove');
 
     expect((await outfall.get(org, '/webhooks')).items).toEqual([]);
+    await outfall.call('POST', `${pathOf(org)}/webhooks`, { url: sink.url, filters: { actor: 'deploy.v2' } });
+    await see(page, 'Only actor deploy.v2');
   });
 
   test('a trace of 10,000 spans, each inside the last, is shown a page at a time', async () => {

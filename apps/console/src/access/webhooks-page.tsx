@@ -1,4 +1,5 @@
 import { collect, type WebhookView } from '@outfall/client';
+import { shortType } from '@outfall/wording';
 import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
@@ -72,13 +73,6 @@ export function WebhooksPage({ scope }: PageProps): ReactNode {
 
 function WebhookRow({ id, scope, origin, filters, state, delivered, failure }: WebhookView): ReactNode {
   const [label, tone] = STATES[state];
-  const only = Object.entries(filters).map(
-    ([name, value]) =>
-      `${name} ${[value]
-        .flat()
-        .join(', ')
-        .replace(/outfall\.|\.v\d+/g, '')}`,
-  );
   const actions = useMayAct(scope) && (
     <>
       <Opens label="Replay" aria-label={`Replay to ${origin}`}>
@@ -107,7 +101,7 @@ function WebhookRow({ id, scope, origin, filters, state, delivered, failure }: W
       }
       actions={actions}
     >
-      {scope} · {only.length > 0 ? `Only ${only.join('; ')}` : 'Every event'}
+      {scope} · {describeFilters(filters)}
       {delivered !== undefined && ` · Delivered up to #${delivered}`}
       {failure && (
         <p className="bad-text">
@@ -116,6 +110,12 @@ function WebhookRow({ id, scope, origin, filters, state, delivered, failure }: W
       )}
     </Row>
   );
+}
+
+function describeFilters({ type: types, ...others }: WebhookView['filters']): string {
+  const only = Object.entries(others).map(([name, value]) => `${name} ${value}`);
+  if (types) only.push(`type ${types.map((type) => shortType({ type })).join(', ')}`);
+  return only.length > 0 ? `Only ${only.join('; ')}` : 'Every event';
 }
 
 function WebhookForm({ scope }: PageProps): ReactNode {

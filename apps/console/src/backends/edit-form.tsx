@@ -1,7 +1,8 @@
-import type { BackendView, SecretsEdit } from '@outfall/client';
+import type { BackendView, SecretsEdit, SecretView } from '@outfall/client';
 import { DEFAULT_BACKEND, keyOf, PROTOCOLS } from '@outfall/domain/browser';
 import { type ReactNode, useState } from 'react';
 import { client } from '../api/client.ts';
+import { useSecrets } from '../api/queries.ts';
 import { SaveForm } from '../saving/save-form.tsx';
 import { Button } from '../ui/button.tsx';
 import { Choices, Field, Tick } from '../ui/fields.tsx';
@@ -62,11 +63,14 @@ export function EditForm({ scope, backend }: Props): ReactNode {
   const [isReplacing, setReplacing] = useState(false);
   const [approvedFor, setApprovedFor] = useState<string>();
   const test = useConnectionTest(edit, () => client.testBackend(scope, backend.name, edit));
+  const secrets = useSecrets(scope).data ?? [];
   if (isReplacing) return <AddForm scope={scope} replacing={backend} />;
 
   const origin = originOf(typed.endpoint);
   const movesCredential =
-    backend.headerNames.length > 0 && origin !== '' && origin !== originOf(opened.endpoint);
+    backend.headerNames.length > 0 &&
+    origin !== originOf(opened.endpoint) &&
+    (origin !== '' || wouldInheritHost(backend, secrets));
   return (
     <SaveForm
       title={`Edit ${backend.name}`}
@@ -120,6 +124,14 @@ function RatioField({ editing: { typed, change } }: { editing: Editing }): React
       value={typed.samplingRatio}
       onChange={(samplingRatio) => change({ samplingRatio })}
     />
+  );
+}
+
+/** Whether unsetting the endpoint sends the database's own headers to the organization's. */
+function wouldInheritHost({ name, sources }: BackendView, secrets: readonly SecretView[]): boolean {
+  return (
+    secrets.some(({ key, overridesOrg }) => key === keyOf('endpoint', name) && overridesOrg) &&
+    Object.entries(sources).some(([setting, source]) => /headers$/i.test(setting) && source === 'db')
   );
 }
 
