@@ -1,5 +1,5 @@
 import type { Event } from '@outfall/client';
-import { hasCauses } from '@outfall/wording';
+import { hasCauses, type Save } from '@outfall/wording';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
 import { useLive } from '../api/queries.ts';
@@ -8,7 +8,7 @@ import { useMayAct } from '../session/caller.ts';
 import { Opens } from '../ui/dialog.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { type Save, SaveDiff } from './save-diff.tsx';
+import { SaveDiff } from './save-diff.tsx';
 import { Sentence } from './sentence.tsx';
 
 export function EventDetail({ scope, event }: { scope: string; event: Event }): ReactNode {

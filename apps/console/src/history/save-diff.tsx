@@ -1,5 +1,5 @@
-import type { Diff, Event } from '@outfall/client';
-import { isOutlined } from '@outfall/wording';
+import type { Diff } from '@outfall/client';
+import { isOutlined, type Save } from '@outfall/wording';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
@@ -7,7 +7,6 @@ import { levelOf } from '../shell/place.ts';
 import { Paged } from '../ui/paged.tsx';
 import { Loading } from '../ui/states.tsx';
 
-export type Save = Extract<Event, { type: 'outfall.secrets.changed.v1' }>;
 type Change = Diff['keys'][number];
 
 export function SaveDiff({ scope, save }: { scope: string; save: Save }): ReactNode {
