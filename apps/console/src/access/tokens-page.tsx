@@ -1,16 +1,15 @@
 import { collect, type TokenView } from '@outfall/client';
 import type { Role } from '@outfall/domain/browser';
-import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { client } from '../api/client.ts';
 import { useLive } from '../api/queries.ts';
 import { useCaller, useMayAct } from '../session/caller.ts';
 import { levelOf, type PageProps } from '../shell/place.ts';
 import { CommandForm } from '../ui/command-form.tsx';
-import { Opens } from '../ui/dialog.tsx';
+import { Adds, Opens } from '../ui/dialog.tsx';
 import { Choices, Field } from '../ui/fields.tsx';
 import { Page, Row } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
 import { ShownOnce } from './shown-once.tsx';
@@ -21,17 +20,9 @@ const LONGEST = 'longest';
 
 export function TokensPage({ scope }: PageProps): ReactNode {
   const create = useMayAct(scope) && (
-    <Opens
-      look="primary"
-      label={
-        <>
-          <Plus />
-          Create token
-        </>
-      }
-    >
+    <Adds label="Create token">
       <TokenForm scope={scope} />
-    </Opens>
+    </Adds>
   );
   return (
     <Page
@@ -41,20 +32,14 @@ export function TokensPage({ scope }: PageProps): ReactNode {
     >
       <Loaded query={useLive(['tokens', scope], () => collect(client.tokens(scope)))}>
         {(tokens) => (
-          <Paged
+          <PagedRows
             items={tokens.toSorted((a, b) => a.name.localeCompare(b.name))}
             noun="tokens"
             textOf={({ name, owner, scope }) => `${name} ${owner} ${scope}`}
             empty="Give each person and each program one of their own, so that the history tells them apart."
           >
-            {(page) => (
-              <ul className="rows">
-                {page.map((token) => (
-                  <TokenRow key={token.id} {...token} />
-                ))}
-              </ul>
-            )}
-          </Paged>
+            {(token) => <TokenRow key={token.id} {...token} />}
+          </PagedRows>
         )}
       </Loaded>
     </Page>

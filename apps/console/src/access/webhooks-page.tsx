@@ -1,17 +1,16 @@
 import { collect, type WebhookView } from '@outfall/client';
 import { shortType } from '@outfall/wording';
 import { useQuery } from '@tanstack/react-query';
-import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { LIVE } from '../api/cache.ts';
 import { client } from '../api/client.ts';
 import { useMayAct } from '../session/caller.ts';
 import type { PageProps } from '../shell/place.ts';
 import { CommandForm } from '../ui/command-form.tsx';
-import { Opens } from '../ui/dialog.tsx';
+import { Adds, Opens } from '../ui/dialog.tsx';
 import { Field } from '../ui/fields.tsx';
 import { Page, Row } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded, type Tone } from '../ui/states.tsx';
 import { Time } from '../ui/time.tsx';
 import { ShownOnce } from './shown-once.tsx';
@@ -31,17 +30,9 @@ export function WebhooksPage({ scope }: PageProps): ReactNode {
     refetchInterval: POLL_MS,
   });
   const add = useMayAct(scope) && (
-    <Opens
-      look="primary"
-      label={
-        <>
-          <Plus />
-          Add webhook
-        </>
-      }
-    >
+    <Adds label="Add webhook">
       <WebhookForm scope={scope} />
-    </Opens>
+    </Adds>
   );
   return (
     <Page
@@ -51,20 +42,14 @@ export function WebhooksPage({ scope }: PageProps): ReactNode {
     >
       <Loaded query={query}>
         {(webhooks) => (
-          <Paged
+          <PagedRows
             items={webhooks}
             noun="webhooks"
             textOf={({ origin, scope }) => `${origin} ${scope}`}
             empty="Tell another service when a backend changes or a restart fails."
           >
-            {(page) => (
-              <ul className="rows">
-                {page.map((webhook) => (
-                  <WebhookRow key={webhook.id} {...webhook} />
-                ))}
-              </ul>
-            )}
-          </Paged>
+            {(webhook) => <WebhookRow key={webhook.id} {...webhook} />}
+          </PagedRows>
         )}
       </Loaded>
     </Page>

@@ -1,5 +1,5 @@
 import type { BackendView } from '@outfall/client';
-import { backendOfKey, type Source } from '@outfall/domain/browser';
+import { backendOfKey } from '@outfall/domain/browser';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
 import { useSecrets } from '../api/queries.ts';
@@ -7,24 +7,12 @@ import { SaveForm } from '../saving/save-form.tsx';
 import { useMayAct } from '../session/caller.ts';
 import { levelOf } from '../shell/place.ts';
 import { Opens } from '../ui/dialog.tsx';
-import { Facts } from '../ui/layout.tsx';
 import { Badge, Notice } from '../ui/states.tsx';
+import { BackendFacts, BuiltinFacts } from './backend-facts.tsx';
 import { TestResults, useConnectionTest } from './connection-test.tsx';
 import { Deliveries } from './deliveries.tsx';
-import { kindOf, percent } from './describe.ts';
+import { type BackendProps, kindOf } from './describe.ts';
 import { EditForm, RatioForm } from './edit-form.tsx';
-
-export interface BackendProps {
-  readonly scope: string;
-  readonly backend: BackendView;
-}
-
-const SOURCES: Record<Source, string> = {
-  org: 'Organization',
-  db: 'This database',
-  project: 'Project file',
-  default: 'Default',
-};
 
 export function BuiltinCard({ scope, backend }: BackendProps): ReactNode {
   return (
@@ -37,12 +25,7 @@ export function BuiltinCard({ scope, backend }: BackendProps): ReactNode {
           </Opens>
         )}
       </div>
-      <Facts
-        of={[
-          ['Keeps', "All logs, and the application's own metrics"],
-          ['Traces kept', sourced(backend, 'samplingRatio', percent(backend.samplingRatio))],
-        ]}
-      />
+      <BuiltinFacts backend={backend} />
     </article>
   );
 }
@@ -92,7 +75,7 @@ export function BackendCard({ scope, backend }: BackendProps): ReactNode {
         )}
       </div>
       {problem && <Notice tone="warn">{problem}</Notice>}
-      <Facts of={factsOf(backend)} />
+      <BackendFacts backend={backend} />
       {isDatabase && active && <Deliveries scope={scope} backend={backend} />}
       <TestResults test={test} />
     </article>
@@ -105,40 +88,6 @@ function Title({ backend }: { backend: BackendView }): ReactNode {
       <h2>{backend.name}</h2>
       <span className="muted">{kindOf(backend)}</span>
       {backend.active ? <Badge tone="good">Active</Badge> : <Badge tone="warn">Inactive</Badge>}
-    </div>
-  );
-}
-
-function factsOf(backend: BackendView): [string, ReactNode][] {
-  const { endpoint, protocol, samplingRatio, headerNames, targets, sources } = backend;
-  const shown: Record<string, [string, ReactNode]> = {
-    endpoint: ['Endpoint', endpoint ? <code>{endpoint}</code> : 'None'],
-    protocol: ['Protocol', protocol],
-    headers: ['Headers', headerNames.length > 0 ? <code>{headerNames.join(', ')}</code> : 'None'],
-    samplingRatio: ['Traces kept', percent(samplingRatio)],
-  };
-  // The API tells where the rarer settings come from, and of their values only a signal's endpoint.
-  for (const setting of Object.keys(sources)) {
-    const words = setting.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-    const target = targets[setting.replace(/Endpoint$/, '')];
-    shown[setting] ??= [
-      words.charAt(0).toUpperCase() + words.slice(1),
-      target ? <code>{target}</code> : 'Set',
-    ];
-  }
-  return Object.entries(shown).map(([setting, [label, value]]) => [label, sourced(backend, setting, value)]);
-}
-
-function sourced({ sources }: BackendView, setting: string, value: ReactNode): ReactNode {
-  const source = sources[setting] ?? 'default';
-  const isPerSignal =
-    setting === 'headers' &&
-    source === 'default' &&
-    Object.keys(sources).some((name) => name.endsWith('Headers'));
-  return (
-    <div className="sourced">
-      <span>{value}</span>
-      {!isPerSignal && <Badge tone={source === 'db' ? 'info' : 'neutral'}>{SOURCES[source]}</Badge>}
     </div>
   );
 }

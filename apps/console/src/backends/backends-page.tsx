@@ -1,10 +1,9 @@
 import { BUILTIN_BACKEND } from '@outfall/domain/browser';
-import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useBackends } from '../api/queries.ts';
 import { useMayAct } from '../session/caller.ts';
 import { levelOf, type PageProps } from '../shell/place.ts';
-import { Opens } from '../ui/dialog.tsx';
+import { Adds } from '../ui/dialog.tsx';
 import { Page } from '../ui/layout.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { AddForm } from './add-form.tsx';
@@ -15,17 +14,9 @@ import { PendingNotice } from './pending-notice.tsx';
 export function BackendsPage({ scope }: PageProps): ReactNode {
   const isDatabase = levelOf(scope) === 'database';
   const add = useMayAct(scope) && (
-    <Opens
-      look="primary"
-      label={
-        <>
-          <Plus />
-          Add backend
-        </>
-      }
-    >
+    <Adds label="Add backend">
       <AddForm scope={scope} />
-    </Opens>
+    </Adds>
   );
   const about = isDatabase
     ? "Where this database's logs, metrics and traces go. Its own settings replace the organization's, one at a time."

@@ -1,13 +1,14 @@
-import { type BackendView, collect } from '@outfall/client';
+import { collect } from '@outfall/client';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
 import { Time } from '../ui/time.tsx';
+import type { BackendProps } from './describe.ts';
 
 const POLL_MS = 10_000;
 
 /** What the collectors say that they sent. No event tells of that, so it is polled. */
-export function Deliveries({ scope, backend }: { scope: string; backend: BackendView }): ReactNode {
+export function Deliveries({ scope, backend }: BackendProps): ReactNode {
   const { data = [] } = useQuery({
     queryKey: ['deliveries', scope],
     queryFn: () => collect(client.deliveries(scope)),

@@ -1,6 +1,11 @@
 import type { BackendView } from '@outfall/client';
 import { BUILTIN_BACKEND, PROVIDERS, type Provider } from '@outfall/domain/browser';
 
+export interface BackendProps {
+  readonly scope: string;
+  readonly backend: BackendView;
+}
+
 const PERCENT = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 12 });
 
 export const RATIO_HINT =

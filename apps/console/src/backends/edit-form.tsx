@@ -9,12 +9,7 @@ import { Choices, Field, Tick } from '../ui/fields.tsx';
 import { Notice } from '../ui/states.tsx';
 import { AddForm } from './add-form.tsx';
 import { TestResults, useConnectionTest } from './connection-test.tsx';
-import { providerOf, RATIO_HINT } from './describe.ts';
-
-interface Props {
-  readonly scope: string;
-  readonly backend: BackendView;
-}
+import { type BackendProps, providerOf, RATIO_HINT } from './describe.ts';
 
 const EDITABLE = ['protocol', 'samplingRatio', 'endpoint'] as const;
 type Settings = Record<(typeof EDITABLE)[number], string>;
@@ -44,7 +39,7 @@ function useEditing({ name, endpoint, protocol, samplingRatio }: BackendView): E
   return { opened, typed, edit, change: (some) => setTyped({ ...typed, ...some }) };
 }
 
-export function RatioForm({ scope, backend }: Props): ReactNode {
+export function RatioForm({ scope, backend }: BackendProps): ReactNode {
   const editing = useEditing(backend);
   return (
     <SaveForm
@@ -57,7 +52,7 @@ export function RatioForm({ scope, backend }: Props): ReactNode {
   );
 }
 
-export function EditForm({ scope, backend }: Props): ReactNode {
+export function EditForm({ scope, backend }: BackendProps): ReactNode {
   const editing = useEditing(backend);
   const { opened, typed, edit, change } = editing;
   const [isReplacing, setReplacing] = useState(false);

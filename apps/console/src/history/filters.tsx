@@ -1,10 +1,10 @@
 import type { EventFilters } from '@outfall/client';
 import { type ReactNode, useEffect, useState } from 'react';
-import { Form } from 'react-aria-components';
 import { useSearchParams } from 'wouter';
 import { levelOf, type PageProps } from '../shell/place.ts';
 import { Button } from '../ui/button.tsx';
 import { Dropdown, Field } from '../ui/fields.tsx';
+import { Form } from '../ui/form.tsx';
 
 const ALL = 'all';
 const TYPES = [
@@ -42,14 +42,7 @@ export function Filters({ scope }: PageProps): ReactNode {
   const apply = (filters: EventFilters): void =>
     setParams({ ...filtersIn(new URLSearchParams({ ...filters })) });
   return (
-    <Form
-      className="filters"
-      aria-label="Filters"
-      onSubmit={(event) => {
-        event.preventDefault();
-        apply(typed);
-      }}
-    >
+    <Form className="filters" aria-label="Filters" onSubmit={() => apply(typed)}>
       <Dropdown
         label="Show"
         options={TYPES}

@@ -7,7 +7,7 @@ import { useDatabase, useDatabases } from '../api/queries.ts';
 import { useMayAct } from '../session/caller.ts';
 import { hrefOf, type PageProps } from '../shell/place.ts';
 import { Row, Section } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { Create } from './create.tsx';
 import { RestartPending, WorkloadActions } from './workload-actions.tsx';
@@ -28,21 +28,15 @@ export function Databases({ scope }: PageProps): ReactNode {
     <Section title="Databases" actions={actions}>
       <Loaded query={query}>
         {(all) => (
-          <Paged
+          <PagedRows
             items={all}
             noun="databases"
             size={PAGE_SIZE}
             textOf={({ name }) => name}
             empty="A new database inherits the organization's backends and secrets."
           >
-            {(page) => (
-              <ul className="rows">
-                {page.map((database) => (
-                  <DatabaseRow key={database.uri} {...database} />
-                ))}
-              </ul>
-            )}
-          </Paged>
+            {(database) => <DatabaseRow key={database.uri} {...database} />}
+          </PagedRows>
         )}
       </Loaded>
     </Section>

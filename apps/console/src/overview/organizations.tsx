@@ -6,7 +6,7 @@ import { useOrganizations } from '../api/queries.ts';
 import { useMayAct } from '../session/caller.ts';
 import { hrefOf, type PageProps } from '../shell/place.ts';
 import { Row, Section } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { Create } from './create.tsx';
 
@@ -18,26 +18,18 @@ export function Organizations({ scope }: PageProps): ReactNode {
     <Section title="Organizations" actions={create}>
       <Loaded query={useOrganizations()}>
         {(all) => (
-          <Paged
+          <PagedRows
             items={all}
             noun="organizations"
             textOf={({ name }) => name}
             empty="An organization holds databases, and the settings that they share."
           >
-            {(page) => (
-              <ul className="rows">
-                {page.map(({ name, uri, plan, databases }) => (
-                  <Row
-                    key={uri}
-                    title={<Link href={hrefOf(uri)}>{name}</Link>}
-                    actions={<Badge>{plan}</Badge>}
-                  >
-                    {count(databases, 'database')}
-                  </Row>
-                ))}
-              </ul>
+            {({ name, uri, plan, databases }) => (
+              <Row key={uri} title={<Link href={hrefOf(uri)}>{name}</Link>} actions={<Badge>{plan}</Badge>}>
+                {count(databases, 'database')}
+              </Row>
             )}
-          </Paged>
+          </PagedRows>
         )}
       </Loaded>
     </Section>

@@ -1,4 +1,5 @@
 import { collect, type RolloutView } from '@outfall/client';
+import { shortType } from '@outfall/wording';
 import type { ReactNode } from 'react';
 import { ProgressBar } from 'react-aria-components';
 import { client } from '../api/client.ts';
@@ -68,7 +69,7 @@ function RolloutRow(rollout: RolloutView): ReactNode {
     <>
       <strong>#{id}</strong>
       <span>
-        {command.split('.').slice(1, -1).join(' ')} in {uri}
+        {shortType({ type: command }).replace('.', ' ')} in {uri}
       </span>
       <Badge tone={tone}>{label}</Badge>
     </>

@@ -6,7 +6,7 @@ import { useDatabase } from '../api/queries.ts';
 import { useMayAct } from '../session/caller.ts';
 import type { PageProps } from '../shell/place.ts';
 import { Row, Section } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { Create } from './create.tsx';
 import { RestartPending, WorkloadActions } from './workload-actions.tsx';
@@ -23,15 +23,9 @@ export function Workloads({ scope }: PageProps): ReactNode {
     <Section title="Workloads" actions={actions}>
       <Loaded query={query}>
         {({ workloads }) => (
-          <Paged items={workloads} noun="workloads" textOf={({ name }) => name}>
-            {(page) => (
-              <ul className="rows">
-                {page.map((workload) => (
-                  <WorkloadRow key={workload.uri} {...workload} />
-                ))}
-              </ul>
-            )}
-          </Paged>
+          <PagedRows items={workloads} noun="workloads" textOf={({ name }) => name}>
+            {(workload) => <WorkloadRow key={workload.uri} {...workload} />}
+          </PagedRows>
         )}
       </Loaded>
     </Section>

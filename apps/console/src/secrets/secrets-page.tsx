@@ -1,6 +1,5 @@
 import type { SecretView } from '@outfall/client';
 import { backendOfKey } from '@outfall/domain/browser';
-import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
 import { useSecrets } from '../api/queries.ts';
@@ -8,25 +7,17 @@ import { PendingNotice } from '../backends/pending-notice.tsx';
 import { SaveForm } from '../saving/save-form.tsx';
 import { useMayAct } from '../session/caller.ts';
 import { levelOf, type PageProps } from '../shell/place.ts';
-import { Opens } from '../ui/dialog.tsx';
+import { Adds, Opens } from '../ui/dialog.tsx';
 import { Page, Row } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { SecretsForm } from './secrets-form.tsx';
 
 export function SecretsPage({ scope }: PageProps): ReactNode {
   const add = useMayAct(scope) && (
-    <Opens
-      look="primary"
-      label={
-        <>
-          <Plus />
-          Add secrets
-        </>
-      }
-    >
+    <Adds label="Add secrets">
       <SecretsForm scope={scope} />
-    </Opens>
+    </Adds>
   );
   return (
     <Page
@@ -37,20 +28,14 @@ export function SecretsPage({ scope }: PageProps): ReactNode {
       {levelOf(scope) === 'database' && <PendingNotice scope={scope} />}
       <Loaded query={useSecrets(scope)}>
         {(secrets) => (
-          <Paged
+          <PagedRows
             items={secrets}
             noun="secrets"
             textOf={({ key }) => key}
             empty="A secret such as OPENAI_API_KEY reaches the pods when they restart."
           >
-            {(page) => (
-              <ul className="rows">
-                {page.map((secret) => (
-                  <SecretRow key={secret.key} scope={scope} secret={secret} />
-                ))}
-              </ul>
-            )}
-          </Paged>
+            {(secret) => <SecretRow key={secret.key} scope={scope} secret={secret} />}
+          </PagedRows>
         )}
       </Loaded>
     </Page>

@@ -1,5 +1,5 @@
 import type { CallerView } from '@outfall/client';
-import { holdsRole, parseUri } from '@outfall/domain/browser';
+import { covers, holdsRole, parseUri } from '@outfall/domain/browser';
 import { createContext, use } from 'react';
 
 export const CallerContext = createContext<CallerView | undefined>(undefined);
@@ -9,15 +9,7 @@ export function useCaller(): CallerView {
 }
 
 /** Only decides what is offered. The server decides what is allowed. */
-export function mayAct(caller: CallerView, uri: string): boolean {
-  const [own, target] = [parseUri(caller.scope), parseUri(uri)];
-  return (
-    holdsRole(caller.role, 'admin') &&
-    (own.organization ?? target.organization) === target.organization &&
-    (own.database ?? target.database) === target.database
-  );
-}
-
 export function useMayAct(uri: string): boolean {
-  return mayAct(useCaller(), uri);
+  const { role, scope } = useCaller();
+  return holdsRole(role, 'admin') && covers(parseUri(scope), parseUri(uri));
 }

@@ -1,9 +1,9 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Form } from 'react-aria-components';
 import { client } from '../api/client.ts';
 import { Button } from '../ui/button.tsx';
 import { Field } from '../ui/fields.tsx';
+import { Form } from '../ui/form.tsx';
 import { Problem } from '../ui/states.tsx';
 
 export function SignIn({ problem }: { problem?: Error }): ReactNode {
@@ -16,13 +16,7 @@ export function SignIn({ problem }: { problem?: Error }): ReactNode {
   return (
     <main className="centred">
       <title>Sign in · Outfall</title>
-      <Form
-        className="card stack sign-in"
-        onSubmit={(event) => {
-          event.preventDefault();
-          signIn.mutate();
-        }}
-      >
+      <Form className="card stack sign-in" onSubmit={() => signIn.mutate()}>
         <img src="/console/icon.svg" alt="" width={36} height={36} />
         <h1>Sign in to Outfall</h1>
         <Field label="Token" type="password" value={token} onChange={setToken} isRequired autoFocus />

@@ -1,4 +1,4 @@
-import { formatUri, parseUri } from '@outfall/domain/browser';
+import { FLEET_URI, formatUri, parseUri } from '@outfall/domain/browser';
 
 /** The fleet has no name, and no organization can have this one. */
 const FLEET = '-';
@@ -16,13 +16,13 @@ export function organizationOf(uri: string): string {
 
 /** `/acme:orders/backends` */
 export function hrefOf(scope: string, page = 'overview'): string {
-  return `/${scope.slice('pxt://'.length) || FLEET}/${page}`;
+  return `/${scope.slice(FLEET_URI.length) || FLEET}/${page}`;
 }
 
 /** Nothing if the segment of a path names no scope. */
 export function scopeOf(segment: string): string | undefined {
   try {
-    return formatUri(segment === FLEET ? {} : parseUri(`pxt://${decodeURIComponent(segment)}`));
+    return formatUri(segment === FLEET ? {} : parseUri(FLEET_URI + decodeURIComponent(segment)));
   } catch {
     return undefined;
   }

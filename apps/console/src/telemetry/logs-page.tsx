@@ -8,7 +8,8 @@ import { Paged } from '../ui/paged.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { epochMs, Time } from '../ui/time.tsx';
 import { attributeFacts } from './attributes.ts';
-import { type Selection, SelectionBar, useSelection, useTelemetry } from './selection.tsx';
+import { type Selection, useSelection, useTelemetry } from './selection.ts';
+import { SelectionBar } from './selection-bar.tsx';
 
 const PREVIEW_LENGTH = 400;
 

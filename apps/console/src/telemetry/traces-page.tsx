@@ -5,11 +5,12 @@ import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
 import type { PageProps } from '../shell/place.ts';
 import { Page, Row } from '../ui/layout.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { PagedRows } from '../ui/paged.tsx';
 import { Badge, Loaded } from '../ui/states.tsx';
 import { epochMs, Time } from '../ui/time.tsx';
 import { extentOf, roundedDuration } from './extent.ts';
-import { MAX_TAIL, type Selection, SelectionBar, useSelection, useTelemetry } from './selection.tsx';
+import { MAX_TAIL, type Selection, useSelection, useTelemetry } from './selection.ts';
+import { SelectionBar } from './selection-bar.tsx';
 import { Waterfall } from './waterfall.tsx';
 
 export function TracesPage({ scope }: PageProps): ReactNode {
@@ -63,30 +64,26 @@ function tracesOf(spans: readonly Span[]): Trace[] {
 function TraceList({ spans, selection }: { spans: readonly Span[]; selection: Selection }): ReactNode {
   const traces = useMemo(() => tracesOf(spans), [spans]);
   return (
-    <Paged
+    <PagedRows
       items={traces}
       noun="traces"
       textOf={({ id, name, errors }) => `${id} ${name} ${errors > 0 ? 'error' : ''}`}
       empty="None was kept in this window. A higher sampling ratio keeps more."
     >
-      {(page) => (
-        <ul className="rows">
-          {page.map(({ id, name, spans: size, errors, start, length }) => (
-            <Row
-              key={id}
-              title={
-                <>
-                  <Link href={selection.href('traces', id)}>{name}</Link>
-                  {errors > 0 && <Badge tone="bad">{count(errors, 'error')}</Badge>}
-                </>
-              }
-              actions={roundedDuration(length)}
-            >
-              <Time at={epochMs(`${start}`)} /> · {count(size, 'span')} · <code>{id.slice(0, 12)}</code>
-            </Row>
-          ))}
-        </ul>
+      {({ id, name, spans: size, errors, start, length }) => (
+        <Row
+          key={id}
+          title={
+            <>
+              <Link href={selection.href('traces', id)}>{name}</Link>
+              {errors > 0 && <Badge tone="bad">{count(errors, 'error')}</Badge>}
+            </>
+          }
+          actions={roundedDuration(length)}
+        >
+          <Time at={epochMs(`${start}`)} /> · {count(size, 'span')} · <code>{id.slice(0, 12)}</code>
+        </Row>
       )}
-    </Paged>
+    </PagedRows>
   );
 }

@@ -7,7 +7,7 @@ import { Paged } from '../ui/paged.tsx';
 import { Notice } from '../ui/states.tsx';
 import { attributeFacts } from './attributes.ts';
 import { extentOf, roundedDuration } from './extent.ts';
-import { MAX_TAIL } from './selection.tsx';
+import { MAX_TAIL } from './selection.ts';
 
 /** Past this, a long chain would push its names out of sight. */
 const MAX_INDENT = 10;

@@ -1,15 +1,15 @@
-import { X } from 'lucide-react';
+import { Plus, X } from 'lucide-react';
 import { type ComponentProps, type ReactNode, use } from 'react';
 import {
   Dialog,
   DialogTrigger,
-  Form,
   Heading,
   Modal,
   ModalOverlay,
   OverlayTriggerStateContext,
 } from 'react-aria-components';
 import { Button } from './button.tsx';
+import { Form } from './form.tsx';
 
 interface OpensProps extends Pick<ComponentProps<typeof Button>, 'look' | 'aria-label'> {
   readonly label: ReactNode;
@@ -30,6 +30,23 @@ export function Opens({ label, children, ...button }: OpensProps): ReactNode {
   );
 }
 
+/** A page's main action. */
+export function Adds({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <Opens
+      look="primary"
+      label={
+        <>
+          <Plus />
+          {label}
+        </>
+      }
+    >
+      {children}
+    </Opens>
+  );
+}
+
 export function useClose(): () => void {
   const state = use(OverlayTriggerStateContext);
   return () => state?.close();
@@ -44,13 +61,7 @@ interface DialogFormProps {
 
 export function DialogForm({ title, actions, children, onSubmit }: DialogFormProps): ReactNode {
   return (
-    <Form
-      className="dialog-form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        onSubmit?.();
-      }}
-    >
+    <Form className="dialog-form" onSubmit={onSubmit}>
       <div className="dialog-head">
         <Heading slot="title">{title}</Heading>
         <Button look="quiet" slot="close" aria-label="Close">

@@ -53,7 +53,7 @@ interface Controlled<Value> {
   onChange(value: Value): void;
 }
 
-export function Search({ label, ...props }: Controlled<string> & { autoFocus?: boolean }): ReactNode {
+export function Search({ label, ...props }: Controlled<string>): ReactNode {
   return (
     <SearchField className="field search" aria-label={label} {...props}>
       <Input className="input" placeholder={label} {...VERBATIM} />

@@ -69,3 +69,11 @@ export function Paged<Item>({ items, noun, size = 25, empty, textOf, children }:
     </div>
   );
 }
+
+/** The usual case: a `Row` for each item. */
+export function PagedRows<Item>({
+  children: rowOf,
+  ...props
+}: Omit<Props<Item>, 'children'> & { children(item: Item): ReactNode }): ReactNode {
+  return <Paged {...props}>{(page) => <ul className="rows">{page.map(rowOf)}</ul>}</Paged>;
+}
