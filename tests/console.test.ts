@@ -442,6 +442,21 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     await eventually(async () => expect((await outfall.workload(db)).state).toBe('running'));
   });
 
+  test('the page stops saying that it tries again once its scope has been deleted', async () => {
+    const db = `${await outfall.organization('orders')}:orders`;
+    const page = await visit(at(db, 'secrets'));
+    await see(page, 'No secrets');
+    await page.route(/\/events\/stream/, (route) => route.abort());
+    await page.reload();
+    await see(page, 'Trying again');
+
+    await outfall.call('DELETE', pathOf(db));
+    await page.unrouteAll();
+
+    await see(page, 'does not exist');
+    expect(await page.getByText('Trying again').count()).toBe(0);
+  });
+
   test('a rollout shows its progress live, and is paused and resumed', async () => {
     const org = await outfall.organization('a', 'b', 'c');
     const page = await visit(at(org, 'overview'));

@@ -5,28 +5,29 @@ import { client } from './client.ts';
 const CALM_MS = 700;
 const CHANGES_NAMES = /^outfall\.(organization|database|service|plan)\./;
 
-/** Refreshes the page as the scope's events arrive. Answers with whether it is connected. */
+/** Refreshes the page as the scope's events arrive. Answers with whether it is waiting out an outage. */
 export function useFollowScope(scope: string): boolean {
-  const [connected, setConnected] = useState(true);
+  const [isRetrying, setRetrying] = useState(false);
   // A browser has six connections to a host, so a tab in the background gives its own up.
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
 
   useEffect(() => {
     if (!visible) return;
     const leaving = new AbortController();
-    follow(scope, leaving.signal, setConnected).catch((error) => {
+    follow(scope, leaving.signal, setRetrying).catch((error) => {
+      setRetrying(false);
       checkSession(error);
       void refresh(LIVE, NAMES);
     });
     return () => leaving.abort();
   }, [scope, visible]);
-  return connected;
+  return isRetrying;
 }
 
 async function follow(
   scope: string,
   signal: AbortSignal,
-  report: (connected: boolean) => void,
+  setRetrying: (isRetrying: boolean) => void,
 ): Promise<void> {
   const stale = new Set<string>();
   let draining = false;
@@ -43,8 +44,8 @@ async function follow(
     draining = false;
   }
 
-  for await (const message of client.follow(scope, { signal, onOutage: () => report(false) })) {
-    report(true);
+  for await (const message of client.follow(scope, { signal, onOutage: () => setRetrying(true) })) {
+    setRetrying(false);
     stale.add(LIVE);
     if (message.kind !== 'event' || CHANGES_NAMES.test(message.event.type)) stale.add(NAMES);
     if (!draining) void drain();

@@ -19,7 +19,7 @@ export function Shell(): ReactNode {
 }
 
 function Frame({ scope, page, pages }: { scope: string; page: PageEntry; pages: PageEntry[] }): ReactNode {
-  const connected = useFollowScope(scope);
+  const isRetrying = useFollowScope(scope);
   const linkTo = (entry: PageEntry): ReactNode => (
     <Link key={entry.id} href={hrefOf(scope, entry.id)} aria-current={entry === page ? 'page' : undefined}>
       <entry.icon />
@@ -40,7 +40,7 @@ function Frame({ scope, page, pages }: { scope: string; page: PageEntry; pages: 
           {pages.filter(({ isSetting }) => isSetting).map(linkTo)}
         </nav>
         <main id="content" className="stack loose" tabIndex={-1}>
-          {!connected && <Notice tone="warn">The connection to Outfall was lost. Trying again.</Notice>}
+          {isRetrying && <Notice tone="warn">The connection to Outfall was lost. Trying again.</Notice>}
           <Boundary key={hrefOf(scope, page.id)}>
             <page.view scope={scope} />
           </Boundary>
