@@ -3,7 +3,7 @@ import { PROVIDERS } from '@outfall/domain';
 import { listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { Failure, UsageError } from '../failure.ts';
-import { withYes } from '../flows/deletion.ts';
+import { type ApprovalFlags, ifOnTerminal, withYes } from '../flows/approval.ts';
 import { type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
 import { withFormFlags } from '../input/backend-form.ts';
 import { repeated } from '../input/option-values.ts';
@@ -11,7 +11,6 @@ import { type AsOfFlags, atOption } from '../input/points.ts';
 import { SCOPE, scopeAndName, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { hint, type OutputFlags, print, warn } from '../terminal/output.ts';
-import { isInteractive } from '../terminal/prompt.ts';
 import { table } from '../terminal/table.ts';
 import { backendLines, PROVIDER_COLUMNS } from '../views/backends.ts';
 import { deliveryLines, onlyBackend } from '../views/deliveries.ts';
@@ -80,7 +79,7 @@ async function list(given: string | undefined, flags: OutputFlags & AsOfFlags): 
 async function remove(
   first: string | undefined,
   second: string | undefined,
-  flags: SaveFlags & { yes?: boolean },
+  flags: SaveFlags & ApprovalFlags,
 ): Promise<void> {
   const [scope, name] = await scopeAndName(first, second);
   if (name === undefined) throw new UsageError('Name the backend to remove.');
@@ -90,7 +89,7 @@ async function remove(
     scope,
     flags,
     send: (options) => client.removeBackend(scope, name, options),
-    question: isInteractive() && !flags.yes ? 'Remove?' : undefined,
+    question: ifOnTerminal(flags, 'Remove?'),
     remark({ stillSending }) {
       if (stillSending.length === 0) return;
       warn(`Still sending, through an endpoint of their own: ${listOf(stillSending, Infinity)}.`);

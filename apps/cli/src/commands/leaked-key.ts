@@ -2,13 +2,12 @@ import type { Erased } from '@outfall/client';
 import { count } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
+import { type ApprovalFlags, requireApproval, withYes } from '../flows/approval.ts';
 import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
-import { type DeletionFlags, withYes } from '../flows/deletion.ts';
 import { readKeys } from '../input/assignments.ts';
 import { leadingUri } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
-import { confirm, isInteractive } from '../terminal/prompt.ts';
 import { whereLines } from '../views/explanations.ts';
 
 export function addLeakedKeyCommands(secret: CliCommand): void {
@@ -43,7 +42,7 @@ async function where(
 async function erase(
   first: string | undefined,
   second: string | undefined,
-  flags: DeletionFlags & ChangeFlags,
+  flags: ChangeFlags & ApprovalFlags,
 ): Promise<void> {
   const [scope, key] = await scopeAndKey(first, second);
   const client = await connect();
@@ -51,9 +50,7 @@ async function erase(
     const plan = await client.eraseKey(scope, key, { dryRun: true });
     if (flags.dryRun || plan.values === 0) return print(flags, plan, () => [consequence(scope, plan)]);
     tell(consequence(scope, plan));
-    if (!isInteractive())
-      throw new UsageError('Nothing was erased. There is no terminal to ask on, so add --yes.');
-    await confirm('Erase?');
+    await requireApproval('Erase?');
   }
   const erased = await client.eraseKey(scope, key, { reason: flags.reason });
   printAccepted(flags, erased, `Erased ${oldValues(scope, erased)}`, nothingToErase(scope, erased));

@@ -1,9 +1,7 @@
 import type { CliCommand } from '../cli-command.ts';
-import { UsageError } from '../failure.ts';
-import { withReason } from '../flows/change.ts';
-import { type DeletionFlags, withYes } from '../flows/deletion.ts';
+import { type ApprovalFlags, requireApproval, withYes } from '../flows/approval.ts';
+import { type WriteFlags, withReason } from '../flows/change.ts';
 import { print, tell } from '../terminal/output.ts';
-import { confirm, isInteractive } from '../terminal/prompt.ts';
 import { surveyLines } from '../views/recovery.ts';
 
 export function addRecoverCommand(program: CliCommand): void {
@@ -18,16 +16,13 @@ export function addRecoverCommand(program: CliCommand): void {
   withYes(withReason(command)).action(run);
 }
 
-async function run(flags: DeletionFlags): Promise<void> {
+async function run(flags: WriteFlags & ApprovalFlags): Promise<void> {
   const { recover } = await import('../recovery/recover.ts');
   const asks = !flags.dryRun && !flags.yes;
   const { survey, recovered } = await recover(flags.reason?.trim() || undefined, async (found) => {
     if (!asks) return !flags.dryRun;
     tell(...surveyLines(found));
-    if (!isInteractive()) {
-      throw new UsageError('Nothing was changed. There is no terminal to ask on, so add --yes.');
-    }
-    await confirm('Begin a new epoch?');
+    await requireApproval('Begin a new epoch?');
     return true;
   });
 

@@ -2,7 +2,7 @@ import { collect, type SecretsEdit } from '@outfall/client';
 import { canonicalKey } from '@outfall/domain';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
-import { withYes } from '../flows/deletion.ts';
+import { type ApprovalFlags, ifOnTerminal, withYes } from '../flows/approval.ts';
 import { type Save, type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
 import { readAssignments, readKeys } from '../input/assignments.ts';
 import { repeated } from '../input/option-values.ts';
@@ -11,7 +11,6 @@ import { readInput } from '../input/read-input.ts';
 import { leadingUri, SCOPE, uriOrDefault } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, warn } from '../terminal/output.ts';
-import { isInteractive } from '../terminal/prompt.ts';
 import { printTable } from '../terminal/table.ts';
 import { addLeakedKeyCommands } from './leaked-key.ts';
 
@@ -65,14 +64,14 @@ async function set(
 async function unset(
   first: string | undefined,
   rest: string[],
-  flags: SaveFlags & { yes?: boolean },
+  flags: SaveFlags & ApprovalFlags,
 ): Promise<void> {
   const [scope, ...words] = await leadingUri([first, ...rest]);
   if (words.length === 0) throw new UsageError('Give at least one KEY.');
   const keys = new Set(readKeys(words).map(canonicalKey));
   await save({
     ...(await saving(scope, { unset: [...keys] }, flags)),
-    question: isInteractive() && !flags.yes ? 'Delete?' : undefined,
+    question: ifOnTerminal(flags, 'Delete?'),
     remark({ changed }) {
       if (changed.length === keys.size) return;
       warn(

@@ -2,6 +2,7 @@ import { type AddWebhook, collect, type WebhookView } from '@outfall/client';
 import { count } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { Failure, UsageError } from '../failure.ts';
+import { requireApproval } from '../flows/approval.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
 import { type DeletionFlags, withDeletionFlags } from '../flows/deletion.ts';
 import { wholeNumber } from '../input/option-values.ts';
@@ -9,7 +10,6 @@ import { readValue, STDIN } from '../input/read-input.ts';
 import { leadingUri, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
-import { confirm, isInteractive } from '../terminal/prompt.ts';
 import { printTable } from '../terminal/table.ts';
 import { paint } from '../terminal/text.ts';
 
@@ -113,9 +113,7 @@ async function remove(
     const plan = `This ends the webhook from ${webhook.scope} to ${webhook.origin}, and erases its URL and secret.`;
     if (flags.dryRun) return print(flags, webhook, () => [plan]);
     tell(plan);
-    if (!isInteractive())
-      throw new UsageError('Nothing was removed. There is no terminal to ask on, so add --yes.');
-    await confirm('Remove it?');
+    await requireApproval('Remove it?');
   }
   printAccepted(
     flags,

@@ -2,19 +2,12 @@ import type { Deletion, OutfallClient } from '@outfall/client';
 import { parseUri } from '@outfall/domain';
 import { count, listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
-import { UsageError } from '../failure.ts';
 import { print, tell } from '../terminal/output.ts';
-import { ask, cancelled, isInteractive } from '../terminal/prompt.ts';
+import { ask, cancelled } from '../terminal/prompt.ts';
+import { type ApprovalFlags, requireTerminal, withYes } from './approval.ts';
 import { printAccepted, type WriteFlags, withReason } from './change.ts';
 
-export interface DeletionFlags extends WriteFlags {
-  readonly dryRun?: boolean;
-  readonly yes?: boolean;
-}
-
-export function withYes(command: CliCommand): CliCommand {
-  return command.option('-y, --yes', 'do not ask first');
-}
+export type DeletionFlags = WriteFlags & ApprovalFlags;
 
 export function withDeletionFlags(command: CliCommand): CliCommand {
   return withYes(withReason(command).option('--dry-run', 'print what would go, and delete nothing'));
@@ -35,8 +28,7 @@ export async function deleteAfterAsking(
 }
 
 async function askForName(uri: string): Promise<void> {
-  if (!isInteractive())
-    throw new UsageError('Nothing was deleted. There is no terminal to ask on, so add --yes.');
+  requireTerminal();
   const { organization, database, service } = parseUri(uri);
   const name = service ?? database ?? organization;
   const answer = (await ask(`Type ${name} to delete it`)).toLowerCase();
