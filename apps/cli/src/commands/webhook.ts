@@ -1,17 +1,17 @@
-import { type AddWebhook, collect, type WebhookView } from '@outfall/client';
-import { count } from '@outfall/wording';
+import { type AddWebhook, collect } from '@outfall/client';
 import type { CliCommand } from '../cli-command.ts';
 import { Failure, UsageError } from '../failure.ts';
 import { requireApproval } from '../flows/approval.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
 import { type DeletionFlags, withDeletionFlags } from '../flows/deletion.ts';
+import { withContentFlags } from '../input/event-filters.ts';
 import { wholeNumber } from '../input/option-values.ts';
 import { readValue, STDIN } from '../input/read-input.ts';
 import { leadingUri, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
 import { connect } from '../server/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
-import { paint } from '../terminal/text.ts';
+import { WEBHOOK_COLUMNS } from '../views/webhooks.ts';
 
 interface AddFlags extends WriteFlags, NonNullable<AddWebhook['filters']> {
   readonly after?: number;
@@ -20,18 +20,15 @@ interface AddFlags extends WriteFlags, NonNullable<AddWebhook['filters']> {
 export function addWebhookCommands(program: CliCommand): void {
   const webhook = program.group('webhook', "Post a scope's events to other services");
 
-  withReason(
-    webhook.leaf(
-      'add [uri] [url]',
-      'Add a webhook, and print its signing secret this once. A URL left out is asked for, or read from stdin',
-      'webhook add pxt://acme https://hooks.example.com/outfall --type secrets.changed,restart.failed',
+  withContentFlags(
+    withReason(
+      webhook.leaf(
+        'add [uri] [url]',
+        'Add a webhook, and print its signing secret this once. A URL left out is asked for, or read from stdin',
+        'webhook add pxt://acme https://hooks.example.com/outfall --type secrets.changed,restart.failed',
+      ),
     ),
   )
-    .option('--type <types>', 'only these, comma-separated; "restart" stands for all that start so')
-    .option('--database <name>', "only one database's events")
-    .option('--key <key>', 'only changes of this key')
-    .option('--backend <name>', 'only changes of this backend')
-    .option('--actor <actor>', "only events by the operator, a token's name or a service")
     .option('--after <position>', 'start after this position (default: from now)', wholeNumber(0))
     .action(add);
   webhook
@@ -87,15 +84,7 @@ async function list(given: string | undefined, flags: OutputFlags): Promise<void
   printTable(
     flags,
     await collect(client.webhooks(named ?? (await client.me()).scope)),
-    {
-      ID: ({ id }) => id,
-      SCOPE: ({ scope }) => scope,
-      ORIGIN: ({ origin }) => origin,
-      STATE: ({ state }) => (state === 'failing' ? paint('red', state) : state),
-      DELIVERED: ({ delivered }) => `${delivered ?? ''}`,
-      FILTERS: filtersOf,
-      PROBLEM: problemOf,
-    },
+    WEBHOOK_COLUMNS,
     'No webhooks yet. Add one with "outfall webhook add".',
   );
 }
@@ -137,18 +126,4 @@ async function scopeAndId(first?: string, second?: string): Promise<[scope: stri
   const [scope, id, extra] = await leadingUri([first, second], SCOPE_OR_FLEET);
   if (id !== undefined && extra === undefined) return [scope, id.trim().toLowerCase()];
   throw new UsageError('Give one id from "outfall webhook list". A URI before it starts with pxt://.');
-}
-
-function filtersOf({ filters }: WebhookView): string {
-  return Object.entries(filters)
-    .map(
-      ([name, value]) => `${name}=${name === 'type' ? `${value}`.replace(/outfall\.|\.v\d+/g, '') : value}`,
-    )
-    .join(' ');
-}
-
-function problemOf({ failure }: WebhookView): string {
-  if (!failure) return '';
-  const { position, attempts, since, error } = failure;
-  return `Event ${position} failed ${count(attempts, 'time')} since ${since.replace(/\.\d+/, '')}. ${error}`;
 }

@@ -14,19 +14,18 @@ export function withPeriodFlags(command: CliCommand): CliCommand {
     .option('--until <time>', 'up to one; a date includes that day', time);
 }
 
+/** The filters that a webhook takes too. */
+export function withContentFlags(command: CliCommand): CliCommand {
+  return command
+    .option('--database <name>', "only one database's events", once)
+    .option('--key <key>', 'only saves and erasures of this key', once)
+    .option('--backend <name>', "only those of this backend's keys", once)
+    .option('--actor <actor>', "only events by the operator, a token's name or a service", once)
+    .option('--type <types>', 'only these, comma-separated; "restart" stands for all that start so', joined);
+}
+
 export function withFilterFlags(command: CliCommand): CliCommand {
-  return withPeriodFlags(
-    command
-      .option('--database <name>', "only one database's events", once)
-      .option('--key <key>', 'only saves and erasures of this key', once)
-      .option('--backend <name>', "only those of this backend's keys", once)
-      .option('--actor <actor>', "only events by the operator, a token's name or a service", once)
-      .option(
-        '--type <types>',
-        'only these, comma-separated; "restart" stands for all that start so',
-        joined,
-      ),
-  );
+  return withPeriodFlags(withContentFlags(command));
 }
 
 export function filtersOf(flags: EventFilters): EventFilters {

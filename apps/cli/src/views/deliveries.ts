@@ -2,6 +2,7 @@ import type { WorkloadDeliveries } from '@outfall/client';
 import { SIGNALS } from '@outfall/domain';
 import { table } from '../terminal/table.ts';
 import { paint, type Text } from '../terminal/text.ts';
+import { toTheSecond } from './history.ts';
 
 type Pod = WorkloadDeliveries['pods'][number];
 type Delivery = Extract<Pod, { known: true }>['deliveries'][number];
@@ -92,10 +93,7 @@ function verdictOn({ sent, failed, queuedBytes, lastError }: Delivery): Text | u
     const { at, message, retrying } = lastError;
     const recovered = retrying && queuedBytes === 0 && failed === 0;
     const outcome = recovered ? 'recovered' : retrying && queuedBytes > 0 ? 'retrying' : 'dropped';
-    return paint(
-      recovered ? 'green' : 'red',
-      `${outcome}; last error at ${at.replace(/\.\d+/, '')}: ${message}`,
-    );
+    return paint(recovered ? 'green' : 'red', `${outcome}; last error at ${toTheSecond(at)}: ${message}`);
   }
   if (failed > 0) return paint('red', 'dropped, and the collector has not said why');
   if (queuedBytes > 0) return 'sending';
