@@ -3,7 +3,7 @@ import { count } from '@outfall/wording';
 import { Failure, UsageError } from '../failure.ts';
 import type { FileVerdict } from '../files/export-file.ts';
 import { STDIN, streamInput } from '../input/read-input.ts';
-import { historyScope } from '../server/history-scope.ts';
+import { historyScope } from '../remote/history-scope.ts';
 import { type OutputFlags, print, warn } from '../terminal/output.ts';
 import { paint } from '../terminal/text.ts';
 

@@ -3,8 +3,8 @@ import { type Provider, providerKeysWithPlaceholders, readBackendName } from '@o
 import { secretSetCommand } from '@outfall/wording';
 import { type SaveFlags, save } from '../flows/save.ts';
 import { completeForm, type FormFlags, formOf, pickProvider } from '../input/backend-form.ts';
-import { scopeAndName } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { uriAndOptionalWord } from '../input/default-uri.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, print, tell, warn } from '../terminal/output.ts';
 
 type AddFlags = SaveFlags & FormFlags & { readonly printCommand?: boolean };
@@ -14,7 +14,7 @@ export async function addBackend(
   second: string | undefined,
   flags: AddFlags,
 ): Promise<void> {
-  const [scope, given] = await scopeAndName(first, second);
+  const [scope, given] = await uriAndOptionalWord([first, second], 'name');
   const provider = await pickProvider(given, flags);
   const name = readBackendName(given ?? provider.backendName);
   for (const note of provider.notes) tell(note);

@@ -4,8 +4,8 @@ import { listOf } from '@outfall/wording';
 import { Failure, UsageError } from '../failure.ts';
 import { readAssignments } from '../input/assignments.ts';
 import { completeForm, type FormFlags, hasFormFlags, pickProvider } from '../input/backend-form.ts';
-import { scopeAndName } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { uriAndOptionalWord } from '../input/default-uri.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, print } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 import { TEST_COLUMNS } from '../views/backends.ts';
@@ -17,7 +17,7 @@ export async function testBackends(
   second: string | undefined,
   flags: TestFlags,
 ): Promise<void> {
-  const [scope, given] = await scopeAndName(first, second);
+  const [scope, given] = await uriAndOptionalWord([first, second], 'name');
   const client = await connect();
   const { name = given, unsaved } = await unsavedSettings(given, flags);
   const names = name === undefined ? await activeBackends(client, scope) : [name];

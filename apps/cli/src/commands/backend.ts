@@ -2,14 +2,15 @@ import { collect } from '@outfall/client';
 import { PROVIDERS } from '@outfall/domain';
 import { listOf } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
-import { Failure, UsageError } from '../failure.ts';
+import { Failure } from '../failure.ts';
 import { type ApprovalFlags, ifOnTerminal, withYes } from '../flows/approval.ts';
 import { type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
 import { withFormFlags } from '../input/backend-form.ts';
+import { uriAndOptionalWord, uriAndWord, uriOrDefault } from '../input/default-uri.ts';
 import { repeated } from '../input/option-values.ts';
 import { type AsOfFlags, atOption } from '../input/points.ts';
-import { SCOPE, scopeAndName, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { SCOPE } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags, print, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 import { backendLines, PROVIDER_COLUMNS } from '../views/backends.ts';
@@ -81,8 +82,7 @@ async function remove(
   second: string | undefined,
   flags: SaveFlags & ApprovalFlags,
 ): Promise<void> {
-  const [scope, name] = await scopeAndName(first, second);
-  if (name === undefined) throw new UsageError('Name the backend to remove.');
+  const [scope, name] = await uriAndWord([first, second], 'name');
   const client = await connect();
   await save({
     client,
@@ -107,7 +107,7 @@ async function status(
   second: string | undefined,
   flags: OutputFlags,
 ): Promise<void> {
-  const [scope, name] = await scopeAndName(first, second);
+  const [scope, name] = await uriAndOptionalWord([first, second], 'name');
   const all = await collect((await connect()).deliveries(scope));
   const workloads = name === undefined ? all : onlyBackend(all, name);
   if (workloads.length === 0) {

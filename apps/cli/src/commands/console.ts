@@ -1,5 +1,5 @@
 import type { CliCommand } from '../cli-command.ts';
-import { connect } from '../server/connect.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
 
 export function addConsoleCommand(program: CliCommand): void {

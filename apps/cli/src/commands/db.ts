@@ -2,9 +2,10 @@ import { type Created, type OutfallClient, OutfallError } from '@outfall/client'
 import { formatUri, parseUri } from '@outfall/domain';
 import type { CliCommand } from '../cli-command.ts';
 import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
-import { organizationUri, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
-import { unlessNotFound, visibleDatabases } from '../server/find-workloads.ts';
+import { uriOrDefault } from '../input/default-uri.ts';
+import { organizationUri } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
+import { unlessNotFound, visibleDatabases } from '../remote/find-workloads.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 import { paintState, warnOfHeld, workloadLines } from '../views/workloads.ts';

@@ -1,9 +1,10 @@
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
+import { leadingUri, uriOrDefault } from '../input/default-uri.ts';
 import { wholeNumber } from '../input/option-values.ts';
 import { isPoint, POINT_FORMATS } from '../input/points.ts';
-import { leadingUri, SCOPE, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { SCOPE } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
 import { diffLines } from '../views/diff.ts';
 import { eventLines, whyLines } from '../views/explanations.ts';

@@ -1,9 +1,10 @@
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
+import { leadingUri, uriOrDefault } from '../input/default-uri.ts';
 import { isPosition, point } from '../input/points.ts';
-import { leadingUri, SCOPE, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { SCOPE } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 
 export function addGoingBackCommands(program: CliCommand): void {
   withSaveFlags(

@@ -4,7 +4,7 @@ import { Option } from 'commander';
 import type { CliCommand } from '../cli-command.ts';
 import { filtersOf, filterWords, withFilterFlags } from '../input/event-filters.ts';
 import { wholeNumber } from '../input/option-values.ts';
-import { historyScope } from '../server/history-scope.ts';
+import { historyScope } from '../remote/history-scope.ts';
 import { hint, type OutputFlags, print, printEach, readerLeft, warn } from '../terminal/output.ts';
 import { historyLines } from '../views/history.ts';
 

@@ -1,7 +1,7 @@
 import { count } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
-import { connect } from '../server/connect.ts';
+import { connect } from '../remote/connect.ts';
 
 export function addKeyCommands(program: CliCommand): void {
   const key = program.group('key', 'Rotate the master key');

@@ -1,12 +1,11 @@
 import type { Erased } from '@outfall/client';
 import { count } from '@outfall/wording';
 import type { CliCommand } from '../cli-command.ts';
-import { UsageError } from '../failure.ts';
 import { type ApprovalFlags, requireApproval, withYes } from '../flows/approval.ts';
 import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
-import { readKeys } from '../input/assignments.ts';
-import { leadingUri } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { checkKeys } from '../input/assignments.ts';
+import { uriAndWord } from '../input/default-uri.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
 import { whereLines } from '../views/explanations.ts';
 
@@ -58,10 +57,8 @@ async function erase(
 }
 
 async function scopeAndKey(first?: string, second?: string): Promise<[scope: string, key: string]> {
-  const [scope, ...words] = await leadingUri([first, second]);
-  const [key, extra] = readKeys(words);
-  if (key === undefined || extra !== undefined)
-    throw new UsageError('Give one KEY. A URI before it starts with pxt://.');
+  const [scope, key] = await uriAndWord([first, second], 'KEY');
+  checkKeys([key]);
   return [scope, key];
 }
 

@@ -2,8 +2,8 @@ import { OutfallClient, readServerUrl } from '@outfall/client';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { readValue } from '../input/read-input.ts';
-import { variable } from '../server/connect.ts';
-import { forgetLogin, loginPath, storeLogin } from '../server/stored-login.ts';
+import { variable } from '../input/variable.ts';
+import { forgetLogin, loginPath, storeLogin } from '../remote/stored-login.ts';
 import { hint, type OutputFlags, print, warn } from '../terminal/output.ts';
 import { describeCaller } from '../views/status.ts';
 

@@ -5,7 +5,7 @@ import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
 import { type DeletionFlags, deleteAfterAsking, withDeletionFlags } from '../flows/deletion.ts';
 import { oneOf } from '../input/option-values.ts';
 import { organizationUri } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 

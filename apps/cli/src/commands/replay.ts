@@ -6,7 +6,7 @@ import type { ChangeFlags } from '../flows/change.ts';
 import { DEFAULT_TIMEOUT_MS, poll } from '../flows/poll.ts';
 import { timeoutOption } from '../flows/wait.ts';
 import { wholeNumber } from '../input/option-values.ts';
-import { connect } from '../server/connect.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
 import { align } from '../terminal/table.ts';
 import type { Text } from '../terminal/text.ts';

@@ -11,10 +11,11 @@ import {
 } from '../flows/change.ts';
 import { checkApplied, timeoutOption, waitAloud } from '../flows/wait.ts';
 import { checkRollouts, watchRollouts } from '../flows/watch-rollouts.ts';
+import { uriOrDefault } from '../input/default-uri.ts';
 import { wholeNumber } from '../input/option-values.ts';
 import { isPosition } from '../input/points.ts';
-import { isUri, readUri, SCOPE_OR_FLEET, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { isUri, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { hint, type OutputFlags, print } from '../terminal/output.ts';
 import { printTable, table } from '../terminal/table.ts';
 import { ROLLOUT_COLUMNS } from '../views/rollouts.ts';

@@ -4,12 +4,13 @@ import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { type ApprovalFlags, ifOnTerminal, withYes } from '../flows/approval.ts';
 import { type Save, type SaveFlags, save, withSaveFlags } from '../flows/save.ts';
-import { readAssignments, readKeys } from '../input/assignments.ts';
+import { checkKeys, readAssignments } from '../input/assignments.ts';
+import { leadingUri, uriAndWord, uriOrDefault } from '../input/default-uri.ts';
 import { repeated } from '../input/option-values.ts';
 import { type AsOfFlags, atOption } from '../input/points.ts';
 import { readInput } from '../input/read-input.ts';
-import { leadingUri, SCOPE, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { SCOPE } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, warn } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 import { addLeakedKeyCommands } from './leaked-key.ts';
@@ -68,7 +69,8 @@ async function unset(
 ): Promise<void> {
   const [scope, ...words] = await leadingUri([first, ...rest]);
   if (words.length === 0) throw new UsageError('Give at least one KEY.');
-  const keys = new Set(readKeys(words).map(canonicalKey));
+  checkKeys(words);
+  const keys = new Set(words.map(canonicalKey));
   await save({
     ...(await saving(scope, { unset: [...keys] }, flags)),
     question: ifOnTerminal(flags, 'Delete?'),
@@ -102,10 +104,7 @@ async function importFile(
   second: string | undefined,
   flags: SaveFlags,
 ): Promise<void> {
-  const [scope, path, extra] = await leadingUri([first, second]);
-  if (path === undefined || extra !== undefined) {
-    throw new UsageError('Give one file, or - for stdin. A URI before it starts with pxt://.');
-  }
+  const [scope, path] = await uriAndWord([first, second], 'file, or - for stdin');
   const { readSecretsFile } = await import('../files/secrets-file.ts');
   await save(await saving(scope, { set: Object.fromEntries(readSecretsFile(await readInput(path))) }, flags));
 }

@@ -2,9 +2,10 @@ import { collect, type OutfallClient, type WorkloadView } from '@outfall/client'
 import { formatUri, parseUri } from '@outfall/domain';
 import type { CliCommand } from '../cli-command.ts';
 import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '../flows/change.ts';
-import { isUri, readUri, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
-import { findService, serviceDatabases } from '../server/find-workloads.ts';
+import { uriOrDefault } from '../input/default-uri.ts';
+import { isUri, readUri } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
+import { findService, serviceDatabases } from '../remote/find-workloads.ts';
 import { type OutputFlags, print } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 import { WORKLOAD_COLUMNS, warnOfHeld, workloadLines } from '../views/workloads.ts';

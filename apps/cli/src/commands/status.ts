@@ -1,7 +1,7 @@
 import type { CliCommand } from '../cli-command.ts';
 import { checkApplied, timeoutOption, waitAloud } from '../flows/wait.ts';
 import { readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, print } from '../terminal/output.ts';
 import { statusLines } from '../views/status.ts';
 

@@ -3,9 +3,10 @@ import { parseDuration, ROLES, type Role } from '@outfall/domain';
 import { InvalidArgumentError } from 'commander';
 import type { CliCommand } from '../cli-command.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
+import { uriOrDefault } from '../input/default-uri.ts';
 import { oneOf } from '../input/option-values.ts';
-import { readUri, SCOPE_OR_FLEET, uriOrDefault } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 

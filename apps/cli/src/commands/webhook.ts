@@ -1,14 +1,15 @@
 import { type AddWebhook, collect } from '@outfall/client';
 import type { CliCommand } from '../cli-command.ts';
-import { Failure, UsageError } from '../failure.ts';
+import { Failure } from '../failure.ts';
 import { requireApproval } from '../flows/approval.ts';
 import { printAccepted, type WriteFlags, withReason } from '../flows/change.ts';
 import { type DeletionFlags, withDeletionFlags } from '../flows/deletion.ts';
+import { uriAndOptionalWord, uriAndWord } from '../input/default-uri.ts';
 import { withContentFlags } from '../input/event-filters.ts';
 import { wholeNumber } from '../input/option-values.ts';
 import { readValue, STDIN } from '../input/read-input.ts';
-import { leadingUri, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
-import { connect } from '../server/connect.ts';
+import { readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
+import { connect } from '../remote/connect.ts';
 import { type OutputFlags, print, tell } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 import { WEBHOOK_COLUMNS } from '../views/webhooks.ts';
@@ -61,8 +62,7 @@ export function addWebhookCommands(program: CliCommand): void {
 }
 
 async function add(first: string | undefined, second: string | undefined, flags: AddFlags): Promise<void> {
-  const [scope, given, extra] = await leadingUri([first, second], SCOPE_OR_FLEET);
-  if (extra !== undefined) throw new UsageError('Give one URL. A URI before it starts with pxt://.');
+  const [scope, given] = await uriAndOptionalWord([first, second], 'URL', SCOPE_OR_FLEET);
   const client = await connect();
   const url = given === undefined || given === STDIN ? await readValue('URL') : given;
   const { type, database, key, backend, actor, after, reason } = flags;
@@ -123,7 +123,6 @@ async function replay(
 }
 
 async function scopeAndId(first?: string, second?: string): Promise<[scope: string, id: string]> {
-  const [scope, id, extra] = await leadingUri([first, second], SCOPE_OR_FLEET);
-  if (id !== undefined && extra === undefined) return [scope, id.trim().toLowerCase()];
-  throw new UsageError('Give one id from "outfall webhook list". A URI before it starts with pxt://.');
+  const [scope, id] = await uriAndWord([first, second], 'id from "outfall webhook list"', SCOPE_OR_FLEET);
+  return [scope, id.trim().toLowerCase()];
 }

@@ -1,7 +1,7 @@
 import type { OutfallClient, RolloutView, Status } from '@outfall/client';
 import { count } from '@outfall/wording';
 import { Failure } from '../failure.ts';
-import { unlessNotFound } from '../server/find-workloads.ts';
+import { unlessNotFound } from '../remote/find-workloads.ts';
 import { progressOf } from '../views/rollouts.ts';
 import { holdUps } from '../views/status.ts';
 import { DEFAULT_TIMEOUT_MS, poll } from './poll.ts';

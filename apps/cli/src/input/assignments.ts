@@ -4,9 +4,9 @@ import { readValue, STDIN } from './read-input.ts';
 const KEY = /^[A-Za-z_]\w*$/;
 
 /** Checked here as well as by the server, so that a misplaced credential is neither sent nor quoted. */
-export function readKeys(words: readonly string[]): string[] {
+export function checkKeys(words: readonly string[]): void {
   const wrong = words.findIndex((word) => !KEY.test(word));
-  if (wrong < 0) return [...words];
+  if (wrong < 0) return;
   throw new UsageError(
     `Key ${wrong + 1} is not valid. A key has letters, digits and _, and no digit first. A URI starts with pxt://.`,
   );
@@ -32,7 +32,8 @@ export async function readAssignments(
       .map(([key, value]) => ({ key, value, path: value === undefined ? STDIN : undefined })),
     ...files.map(split).map(([key, path]) => ({ key, value: undefined, path })),
   ];
-  const keys = readKeys(sources.map(({ key }) => key));
+  const keys = sources.map(({ key }) => key);
+  checkKeys(keys);
   if (new Set(keys).size < keys.length) throw new UsageError('A key is named twice. Name each key once.');
   if (sources.filter(({ path }) => path === STDIN).length > 1) {
     throw new UsageError('Only one value can come from stdin.');

@@ -2,7 +2,8 @@ import { collect, type DatabaseSummary, type OutfallClient, OutfallError } from 
 import { formatUri, parseUri, Refusal } from '@outfall/domain';
 import { listOf } from '@outfall/wording';
 import { UsageError } from '../failure.ts';
-import { defaultDatabases, isUri, readUri } from '../input/uris.ts';
+import { defaultDatabases } from '../input/default-uri.ts';
+import { isUri, readUri } from '../input/uris.ts';
 
 /** Those of one organization, or of all, as far as the token sees them. */
 export async function visibleDatabases(

@@ -1,5 +1,6 @@
 import type { OutfallClient } from '@outfall/client';
-import { defaultDatabase, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
+import { defaultDatabase } from '../input/default-uri.ts';
+import { readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
 import { connect } from './connect.ts';
 
 /** The URI that was given, else the default database, else all that the token sees. */

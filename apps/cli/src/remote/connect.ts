@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { OutfallClient, readServerUrl } from '@outfall/client';
 import { DATA_FILES, defaultDataDir, tolerating } from '@outfall/disk';
 import { Refusal } from '@outfall/domain';
+import { variable } from '../input/variable.ts';
 import { type Login, readLogin } from './stored-login.ts';
 
 /** The environment, else the login, else the local server. A stored token goes only to the URL stored with it. */
@@ -22,10 +23,6 @@ export async function connect(): Promise<OutfallClient> {
       ? `There is no token for ${readServerUrl(url)}. Set OUTFALL_TOKEN, or run "outfall login".`
       : 'No server was found. Start one with "outfall serve", run "outfall login URL", or set OUTFALL_URL and OUTFALL_TOKEN.',
   );
-}
-
-export function variable(name: string): string | undefined {
-  return process.env[name]?.trim() || undefined;
 }
 
 async function findLocalServer(): Promise<(Partial<Login> & Pick<Login, 'url'>) | undefined> {
