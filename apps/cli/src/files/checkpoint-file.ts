@@ -1,17 +1,14 @@
 import type { AuditCheckpoint } from '@outfall/client';
 import { Refusal } from '@outfall/domain';
-import { streamInput } from '../input/read-input.ts';
+import { readAtMost } from '../input/read-input.ts';
 import { parseObject } from './json-object.ts';
 import { readText } from './text.ts';
 
 const MAX_CHECKPOINT_BYTES = 2 ** 16;
 
 export async function readCheckpointFile(path: string): Promise<AuditCheckpoint> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of streamInput(path, 'The checkpoint')) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > MAX_CHECKPOINT_BYTES) throw notACheckpoint('is too large for one');
-  }
+  const bytes = await readAtMost(MAX_CHECKPOINT_BYTES, path, 'The checkpoint');
+  if (!bytes) throw notACheckpoint('is too large for one');
   const text = readText(bytes, 'the checkpoint').trim();
   if (text === '') throw notACheckpoint('is empty');
   const fields = parseObject(text);

@@ -8,7 +8,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readCheckpointFile } from './checkpoint-file.ts';
 import { verifyExport } from './export-file.ts';
-import { findProject, readSecretsFile } from './index.ts';
+import { findProject } from './project-file.ts';
+import { readSecretsFile } from './secrets-file.ts';
 
 const VALUE = 'hunter2';
 const folder = await scratchFolder('fuzz');

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { findProject } from './index.ts';
+import { findProject } from './project-file.ts';
 
 function folderWith(files) {
   const root = mkdtempSync(join(tmpdir(), 'outfall-project-'));

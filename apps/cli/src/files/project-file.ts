@@ -4,7 +4,7 @@ import { formatUri, parseUri, Refusal } from '@outfall/domain';
 import { parse, TomlError } from 'smol-toml';
 import { readText } from './text.ts';
 
-export interface ProjectDatabase {
+interface ProjectDatabase {
   readonly uri: string;
   readonly endpoint?: string;
   readonly protocol?: string;

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: a shell's syntax, which must stay text
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readSecretsFile } from './index.ts';
+import { readSecretsFile } from './secrets-file.ts';
 
 const read = (text, encoding = 'utf8') => Object.fromEntries(readSecretsFile(Buffer.from(text, encoding)));
 
@@ -54,9 +54,8 @@ test('an encoding that would have to be guessed is refused', () => {
   expect(() => read('A=1\n', 'utf16le')).toThrow('not UTF-8');
 });
 
-test('a file is read up to 1 MiB and no further', () => {
+test('a file of nearly 1 MiB is read', () => {
   expect(read(`${'#\n'.repeat(250_000)}A="${'\\n'.repeat(250_000)}"`).A).toHaveLength(250_000);
-  expect(() => read(`A=${'x'.repeat(1024 * 1024)}`)).toThrow('1 MiB');
 });
 
 test('any value survives both formats', () => {

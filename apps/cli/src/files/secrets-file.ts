@@ -4,16 +4,8 @@ import { readEnvFormat } from './env-format.ts';
 import { readJsonFormat } from './json-format.ts';
 import { lineAt, readText } from './text.ts';
 
-const MAX_FILE_BYTES = 1024 * 1024;
-
 /** Every secret of a .env or JSON file, or a refusal. The content tells the format, since stdin has no name. */
 export function readSecretsFile(bytes: Uint8Array): Map<string, string> {
-  if (bytes.length > MAX_FILE_BYTES) {
-    throw new Refusal(
-      'too_large',
-      'Nothing was saved: the file is larger than 1 MiB, the most that one save takes.',
-    );
-  }
   const text = readText(bytes, 'the file');
   const assignments = /^\s*[{[/]/.test(text) ? readJsonFormat(text) : readEnvFormat(text);
   if (assignments.length === 0) throw new Refusal('invalid', 'Nothing was saved: the file holds no secrets.');

@@ -17,18 +17,26 @@ export async function* streamInput(path: string, subject = 'The file'): AsyncGen
   }
 }
 
-export async function readInput(path: string): Promise<Buffer> {
+/** The whole of a file or stdin, or nothing if it is longer than that. */
+export async function readAtMost(
+  maxBytes: number,
+  path: string,
+  subject?: string,
+): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of streamInput(path)) {
-    chunks.push(chunk);
+  for await (const chunk of streamInput(path, subject)) {
     bytes += chunk.length;
-    if (bytes > MAX_INPUT_BYTES) break;
-  }
-  if (bytes > MAX_INPUT_BYTES) {
-    throw new Refusal('too_large', `${nameOf(path)} holds more than 1 MiB, the most that one save takes.`);
+    if (bytes > maxBytes) return undefined;
+    chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+export async function readInput(path: string): Promise<Buffer> {
+  const bytes = await readAtMost(MAX_INPUT_BYTES, path);
+  if (bytes) return bytes;
+  throw new Refusal('too_large', `${nameOf(path)} holds more than 1 MiB, the most that one save takes.`);
 }
 
 /**
