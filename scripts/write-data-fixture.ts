@@ -17,7 +17,7 @@ import { startPostgres } from '@outfall/testkit/postgres';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import { ROOT } from './bundle.ts';
 import { playAttempts } from './data-fixture/attempts.ts';
-import { type Answer, LAST_SAVE, type Stage, tellOfATenant, tellOfTrouble } from './data-fixture/story.ts';
+import { type Answer, LAST_SAVE, type Scene, tellOfATenant, tellOfTrouble } from './data-fixture/story.ts';
 
 const BIN = join(ROOT, 'dist', 'outfall.js');
 const programs = postgresPrograms();
@@ -41,7 +41,7 @@ const settings = {
   OUTFALL_PORT: `${port}`,
 };
 
-const stage: Stage = {
+const scene: Scene = {
   webhookUrl: `${url}/nowhere`,
   async call(route, body, headers) {
     const [method, path] = route.split(' ');
@@ -56,7 +56,7 @@ const stage: Stage = {
   },
   published: () => untilIdle('projector', 'config-worker'),
   async play(...endings) {
-    await stage.published();
+    await scene.published();
     await playAttempts(
       { service: 'restart-worker', postgres, db, logger, metrics: createMetrics() },
       endings,
@@ -65,25 +65,25 @@ const stage: Stage = {
 };
 
 const WITHOUT_RESTARTS = ['api', 'projector', 'config-worker', 'notifier'];
-await serving(WITHOUT_RESTARTS, () => tellOfTrouble(stage));
+await serving(WITHOUT_RESTARTS, () => tellOfTrouble(scene));
 execFileSync(process.execPath, [BIN, 'recover', '--yes'], { env: settings });
 Object.assign(settings, { OUTFALL_MASTER_KEY: masterKey, OUTFALL_PREVIOUS_MASTER_KEY: firstKey });
-const expected = await serving(WITHOUT_RESTARTS, () => tellOfATenant(stage));
+const expected = await serving(WITHOUT_RESTARTS, () => tellOfATenant(scene));
 await serving(undefined, async () => {
   const settled = (): Promise<void> => untilIdle('projector', 'config-worker', 'restart-worker');
   await settled();
-  await stage.call('POST /v1/orgs/acme/secrets/LEAKED/erase');
-  await stage.call('POST /v1/key/rotate');
+  await scene.call('POST /v1/orgs/acme/secrets/LEAKED/erase');
+  await scene.call('POST /v1/key/rotate');
   await settled();
-  await stage.call('POST /v1/replay/rebuild');
-  await until(async () => (await stage.call('GET /v1/replay/rebuild')).state === 'completed');
+  await scene.call('POST /v1/replay/rebuild');
+  await until(async () => (await scene.call('GET /v1/replay/rebuild')).state === 'completed');
 });
 // The dump catches this save in its quiet period.
 Object.assign(settings, { OUTFALL_DEBOUNCE_MS: '3600000' });
 const checkpoint = await serving(['api', 'projector'], async () => {
-  await stage.call('PATCH /v1/orgs/acme/dbs/orders/secrets', { set: LAST_SAVE });
+  await scene.call('PATCH /v1/orgs/acme/dbs/orders/secrets', { set: LAST_SAVE });
   await until(async () => (await db.selectFrom('tasks').selectAll().execute()).length > 0);
-  return stage.call('GET /v1/audit/checkpoint');
+  return scene.call('GET /v1/audit/checkpoint');
 });
 await addRareRows();
 

@@ -1,6 +1,6 @@
 import type { Ending } from './attempts.ts';
 
-export interface Stage {
+export interface Scene {
   /** Answers with the body, whatever its fields. It throws unless it succeeded. */
   call(route: string, body?: object, headers?: Record<string, string>): Promise<Answer>;
   /** Waits until the commands so far have their revisions. */
@@ -14,7 +14,7 @@ export interface Stage {
 export type Answer = Record<string, string | number>;
 
 /** What a later release must still find. */
-export interface Expected {
+interface Expected {
   readonly database: string;
   readonly token: string;
   readonly revokedToken: string;
@@ -30,7 +30,7 @@ const EVERY_ENDING: Ending[] = ['deferred', 'failed', 'completed'];
 const GREETING = 'Grüße, "世界" \\ $HOME\nit\'s 🌊';
 
 /** An organization that lives on, with values to decrypt and tokens to check. */
-export async function tellOfATenant({ call, play, webhookUrl }: Stage): Promise<Expected> {
+export async function tellOfATenant({ call, play, webhookUrl }: Scene): Promise<Expected> {
   await call('POST /v1/orgs', { name: 'acme' }, { 'idempotency-key': 'first' });
   await call(`PUT ${ORG}/plan`, { plan: 'pro' });
   await call(`POST ${ORG}/dbs`, { name: 'orders' });
@@ -72,7 +72,7 @@ export async function tellOfATenant({ call, play, webhookUrl }: Stage): Promise<
 }
 
 /** One whose every attempt meets trouble, and which is then deleted. */
-export async function tellOfTrouble({ call, published, play }: Stage): Promise<void> {
+export async function tellOfTrouble({ call, published, play }: Scene): Promise<void> {
   const org = '/v1/orgs/unlucky';
   const db = `${org}/dbs/shop`;
   await call('POST /v1/orgs', { name: 'unlucky' });

@@ -8,7 +8,7 @@ export function eventsPage(): string {
   return page(
     'Event types',
     '[Consuming events](../consuming-events.md) explains the channels, and a server has every schema at `/asyncapi.json`. The `type` of `secrets.changed` is `outfall.secrets.changed.v1`. A field that ends in `?` is optional.',
-    `Besides \`type\` and \`data\`, every event has:\n\n${listOf(envelope)}`,
+    `Besides \`type\` and \`data\`, every event has:\n\n${bulletsOf(envelope)}`,
     ...topic('Commands', 'changes', CHANGE_SCHEMAS),
     ...topic('Effects', 'effects', EFFECT_SCHEMAS),
   );
@@ -28,7 +28,7 @@ function topic(title: string, name: string, schemas: Record<string, z.ZodType>):
   return [
     `## ${title}`,
     `They go to the topic \`outfall.${name}\`. The \`data\` of each has:`,
-    listOf(types[0]?.fields.filter(isShared) ?? []),
+    bulletsOf(types[0]?.fields.filter(isShared) ?? []),
     table(
       ['Type', 'Its other data'],
       [...rows].map(([fields, alike]) => [
@@ -43,7 +43,7 @@ function fieldsIn(schema: z.ZodType): [string, Shape][] {
   return fieldsOf(z.toJSONSchema(schema, { io: 'input' }) as Shape);
 }
 
-function listOf(fields: readonly [string, Shape][]): string {
+function bulletsOf(fields: readonly [string, Shape][]): string {
   return fields.map((field) => `- ${described(field)}`).join('\n');
 }
 

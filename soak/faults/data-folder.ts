@@ -26,7 +26,7 @@ export function fullDisk({ dataDir, server }: Embedded): Fault {
 /** The second must be turned away, and must leave the first unharmed. */
 export function secondProcess({ server }: Embedded): Fault {
   async function intrude(): Promise<void> {
-    const second = await spawnOutfall(server.launch.bin, server.launch.env).catch((error: Error) => {
+    const second = await spawnOutfall(server.command.bin, server.command.env).catch((error: Error) => {
       if (!error.message.includes('Another Outfall process')) throw error;
     });
     if (second) throw new Error('A second process started on the data folder.');

@@ -51,7 +51,7 @@ export async function startCluster(bin: string): Promise<Cluster> {
   const replicas = toPostgres.map(({ replica }) => replica);
   const apis = await Promise.all(
     replicas
-      .filter(({ launch }) => launch.services === FRONT)
+      .filter(({ command }) => command.services === FRONT)
       .map(async (replica) => ({ replica, proxy: await startTcpProxy(replica.port) })),
   );
   const bus = connectBus({ ...KAFKA, brokers: kafka.brokers }, pino({ enabled: false }));

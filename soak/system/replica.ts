@@ -1,7 +1,7 @@
 import { freePort } from '@outfall/testkit/free-port';
 import { type OutfallProcess, spawnOutfall } from '@outfall/testkit/outfall-process';
 
-export interface Launch {
+export interface ServeCommand {
   readonly bin: string;
   readonly env: Readonly<Record<string, string>>;
   /** By default, every service. */
@@ -11,20 +11,20 @@ export interface Launch {
 /** One `outfall serve`, which keeps its name and its port from one life to the next. */
 export class Replica {
   readonly name: string;
-  readonly launch: Launch;
+  readonly command: ServeCommand;
   readonly port: number;
   readonly #lives: OutfallProcess[] = [];
   /** How often it ended although nobody killed it. */
   crashes = 0;
 
-  private constructor(name: string, launch: Launch, port: number) {
+  private constructor(name: string, command: ServeCommand, port: number) {
     this.name = name;
-    this.launch = launch;
+    this.command = command;
     this.port = port;
   }
 
-  static async start(name: string, launch: Launch): Promise<Replica> {
-    const replica = new Replica(name, launch, await freePort());
+  static async start(name: string, command: ServeCommand): Promise<Replica> {
+    const replica = new Replica(name, command, await freePort());
     await replica.start();
     return replica;
   }
@@ -34,7 +34,7 @@ export class Replica {
   }
 
   async start(): Promise<void> {
-    const { bin, env, services } = this.launch;
+    const { bin, env, services } = this.command;
     this.#lives.push(await spawnOutfall(bin, { ...env, OUTFALL_PORT: `${this.port}` }, services));
   }
 

@@ -1,4 +1,5 @@
 import {
+  BUILTIN_BACKEND,
   CHANGE_SCHEMAS,
   EFFECT_SCHEMAS,
   type Event,
@@ -60,7 +61,7 @@ export const historyFilters = {
   database: readBy((text) => readName('database', text)).optional(),
   key: readBy(readKey).optional(),
   backend: readBy((text) =>
-    text.toUpperCase() === 'CLOUDWATCH' ? 'CLOUDWATCH' : readBackendName(text),
+    text.toUpperCase() === BUILTIN_BACKEND ? BUILTIN_BACKEND : readBackendName(text),
   ).optional(),
   actor: line(200).optional().describe("`operator`, a token's name or a service's."),
   type: readBy(typesNamed).optional().describe('Comma-separated, such as `secrets.changed,restart`.'),

@@ -14,7 +14,7 @@ export const editFields = {
 export const saveBody = z.strictObject({ ...editFields, ...saveOptions });
 export type SaveRequest = z.input<typeof saveBody>;
 
-export const savePlanSchema = z.object({
+const savePlanSchema = z.object({
   backends: z.object({
     added: z.array(z.string()),
     changed: z.array(z.string()),

@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { type AllowList, isAddressAllowed, isHostAllowed, isHostListed } from '@outfall/domain';
 import { EgressError, failAs } from './egress-error.ts';
 
-export type Resolver = (host: string) => Promise<readonly string[]>;
+type Resolver = (host: string) => Promise<readonly string[]>;
 
 export interface Guard {
   /** The addresses that a request to `host` may connect to: at least one, or it throws `EgressError`. */

@@ -1,4 +1,4 @@
 export { EgressError, type EgressFailure } from './egress-error.ts';
 export type { EgressRequest, EgressResponse } from './exchange.ts';
-export { createGuard, type Guard, type Resolver } from './guard.ts';
+export { createGuard, type Guard } from './guard.ts';
 export { send } from './send.ts';

@@ -8,7 +8,7 @@ import { oneOf } from '../input/option-values.ts';
 import { SCOPE } from '../input/uris.ts';
 import { connect } from '../remote/connect.ts';
 import { historyScope } from '../remote/history-scope.ts';
-import { hint, type OutputFlags, pour, print, warn } from '../terminal/output.ts';
+import { hint, type OutputFlags, pour, printJson, warn } from '../terminal/output.ts';
 import { printTable } from '../terminal/table.ts';
 import { asciiJson, inertLines } from '../terminal/text.ts';
 import { DESTINATION_COLUMNS } from '../views/explanations.ts';
@@ -55,7 +55,7 @@ export function addAuditCommands(program: CliCommand): void {
 
 async function checkpoint(given: string | undefined): Promise<void> {
   const [client, uri] = await historyScope(given);
-  print({ json: true }, await client.checkpoint(uri), () => []);
+  printJson(await client.checkpoint(uri));
   hint("Keep it where nobody who can write to Outfall's database can change it.");
 }
 

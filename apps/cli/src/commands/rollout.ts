@@ -16,9 +16,11 @@ import { wholeNumber } from '../input/option-values.ts';
 import { isPosition } from '../input/points.ts';
 import { isUri, readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
 import { connect } from '../remote/connect.ts';
-import { hint, type OutputFlags, print } from '../terminal/output.ts';
+import { hint, type OutputFlags, print, printJson } from '../terminal/output.ts';
 import { printTable, table } from '../terminal/table.ts';
 import { ROLLOUT_COLUMNS } from '../views/rollouts.ts';
+
+const MAX_PAGE_ROLLOUTS = 1000;
 
 const CONTROLS = {
   pause: { send: 'pauseRollout', done: 'Paused', already: 'is paused already' },
@@ -65,10 +67,8 @@ export function addRolloutCommands(program: CliCommand): void {
 async function list(given: string | undefined, flags: OutputFlags & { limit: number }): Promise<void> {
   const uri = readUri(given ?? FLEET_URI, SCOPE_OR_FLEET);
   const { limit } = flags;
-  const found = await collect(
-    (await connect()).rollouts(uri, { limit: Math.min(limit + 1, 1000) }),
-    limit + 1,
-  );
+  const pageSize = Math.min(limit + 1, MAX_PAGE_ROLLOUTS);
+  const found = await collect((await connect()).rollouts(uri, { limit: pageSize }), limit + 1);
   printTable(flags, found.slice(0, limit), ROLLOUT_COLUMNS, noneIn(uri, 'rollout'));
   if (found.length > limit) hint('There are earlier ones. Raise --limit to see them.');
 }
@@ -121,7 +121,7 @@ async function control(verb: keyof typeof CONTROLS, given: string, flags: Change
     // Said at once, since the next may be refused.
     if (!flags.json) printAccepted(flags, accepted, `${done} rollout ${id}`, `Rollout ${id} ${already}`);
   }
-  print(flags, byId ? answers[0] : answers, () => []);
+  if (flags.json) printJson(byId ? answers[0] : answers);
   if (!flags.wait) return;
   checkRollouts(await watchRollouts(client, ids, flags.timeout));
   hint('Done.');

@@ -1,3 +1,4 @@
+import { FLEET_URI } from '@outfall/domain';
 import type { CliCommand } from '../cli-command.ts';
 import { checkApplied, timeoutOption, waitAloud } from '../flows/wait.ts';
 import { readUri, SCOPE_OR_FLEET } from '../input/uris.ts';
@@ -24,14 +25,14 @@ export function addStatusCommands(program: CliCommand): void {
 }
 
 async function status(given: string | undefined, flags: OutputFlags): Promise<void> {
-  const uri = readUri(given ?? 'pxt://', SCOPE_OR_FLEET);
+  const uri = readUri(given ?? FLEET_URI, SCOPE_OR_FLEET);
   const client = await connect();
   const [status, caller] = await Promise.all([client.status(uri), client.me()]);
   print(flags, status, () => statusLines(client.url, caller, status));
 }
 
 async function wait(given: string | undefined, flags: OutputFlags & { timeout?: number }): Promise<void> {
-  const uri = readUri(given ?? 'pxt://', [...SCOPE_OR_FLEET, 'service']);
+  const uri = readUri(given ?? FLEET_URI, [...SCOPE_OR_FLEET, 'service']);
   const outcome = await waitAloud(await connect(), { uri, timeoutMs: flags.timeout });
   const succeeded = outcome.applied && outcome.failures.length === 0;
   print(flags, outcome, () =>

@@ -5,7 +5,7 @@ import { type ChangeFlags, printAccepted, waitIfAsked, withChangeFlags } from '.
 import { type DeletionFlags, deleteAfterAsking, withDeletionFlags } from '../flows/deletion.ts';
 import { currentProject } from '../input/default-uri.ts';
 import { type AsOfFlags, atOption } from '../input/points.ts';
-import { print } from '../terminal/output.ts';
+import { printJson } from '../terminal/output.ts';
 import { addTelemetryCommands } from './telemetry-commands.ts';
 import type { WorkloadKind } from './workload-kind.ts';
 
@@ -44,7 +44,7 @@ export function addWorkloadCommands(group: CliCommand, kind: WorkloadKind): void
     .addOption(atOption())
     .action(async (given: string | undefined, flags: AsOfFlags) => {
       const [client, uri] = await kind.find(given);
-      print({ json: true }, await client.config(uri, flags), () => []);
+      printJson(await client.config(uri, flags));
     });
 
   addTelemetryCommands(leaf, kind);

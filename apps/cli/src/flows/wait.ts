@@ -14,7 +14,8 @@ import { Progress } from '../terminal/progress.ts';
 import { progressOf } from '../views/rollouts.ts';
 import { holdUps } from '../views/status.ts';
 
-const MOST_ROLLOUTS = 100;
+const MAX_ROLLOUTS = 100;
+
 export function timeoutOption(): Option {
   return new Option('--timeout <duration>', 'how long to wait (default: 15m)').argParser(durationMs);
 }
@@ -27,9 +28,9 @@ export function waitAloud(client: OutfallClient, options: WaitOptions): Promise<
     ...options,
     async onProgress(status) {
       for (const line of ['Waiting for changes to be applied.', ...holdUps(status)]) progress.sayOnce(line);
-      const newest = client.rollouts(scope, { unfinished: true, limit: MOST_ROLLOUTS });
+      const newest = client.rollouts(scope, { unfinished: true, limit: MAX_ROLLOUTS });
       // The outcome does not depend on this, so neither does the wait.
-      const rollouts = await collect(newest, MOST_ROLLOUTS).catch(() => []);
+      const rollouts = await collect(newest, MAX_ROLLOUTS).catch(() => []);
       const moving = rollouts.filter(({ state }) => state !== 'halted');
       if (moving.length > 0) progress.show(...progressOf(moving));
     },

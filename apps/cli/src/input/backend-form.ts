@@ -6,7 +6,6 @@ import {
   type ProviderForm,
 } from '@outfall/domain';
 import { listOf } from '@outfall/wording';
-import { Option } from 'commander';
 import type { CliCommand } from '../cli-command.ts';
 import { UsageError } from '../failure.ts';
 import { hint } from '../terminal/output.ts';
@@ -42,7 +41,7 @@ export function withFormFlags(command: CliCommand): CliCommand {
     .option('--credential-file <path>', 'keeps the credential out of shell history; - is stdin');
   for (const id of FIELD_IDS) {
     const users = PROVIDERS.filter(({ fields }) => fields.some((field) => field.id === id));
-    command.addOption(new Option(`${flagOf(id)} <text>`, `for ${listOf(users.map(({ id }) => id))}`));
+    command.option(`${flagOf(id)} <text>`, `for ${listOf(users.map(({ id }) => id))}`);
   }
   return command;
 }

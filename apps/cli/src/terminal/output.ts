@@ -7,8 +7,12 @@ export interface OutputFlags {
 
 /** A command's result, on stdout: the value itself with `--json`, else its lines. */
 export function print({ json }: OutputFlags, value: unknown, lines: () => readonly Text[]): void {
-  if (json) process.stdout.write(`${renderJson(value)}\n`);
+  if (json) printJson(value);
   else write(process.stdout, lines());
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${renderJson(value)}\n`);
 }
 
 /** Part of a result that has no end. With `--json`, each item is a line. */

@@ -2,7 +2,7 @@ import type { ChangeEvent } from '@outfall/domain';
 import { authorOf, changeOf, count } from '@outfall/wording';
 import type { Survey } from '../recovery/survey.ts';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 /** What these took away is back, which matters more than what other commands added. */
 const TAKING_AWAY = /\.(erased|deleted|removed)\.v\d+$/;
@@ -34,7 +34,8 @@ export function surveyLines({ head, lostCommands, revocations, workloads }: Surv
 
 function lossLines(lost: readonly ChangeEvent[], revocations: readonly ChangeEvent[]): string[] {
   const sentence = (event: ChangeEvent): string => `${event.time} ${authorOf(event)} ${changeOf(event)}`;
-  const [revoked, isUndone] = [new Set(revocations), ({ type }: ChangeEvent) => TAKING_AWAY.test(type)];
+  const isUndone = ({ type }: ChangeEvent): boolean => TAKING_AWAY.test(type);
+  const revoked = new Set(revocations);
   const others = lost.filter((event) => !revoked.has(event) && !isUndone(event));
   return [
     `Kafka holds ${count(lost.length, 'command')} that the log has lost. There may be more that it never got.`,
@@ -49,6 +50,6 @@ function section(heading: string, items: readonly string[]): string[] {
 }
 
 function shortened(items: readonly string[]): readonly string[] {
-  const more = items.length - MOST_LISTED;
-  return more > 0 ? [...items.slice(0, MOST_LISTED), `and ${more} more, which --json lists`] : items;
+  const more = items.length - MAX_LISTED;
+  return more > 0 ? [...items.slice(0, MAX_LISTED), `and ${more} more, which --json lists`] : items;
 }
