@@ -361,6 +361,7 @@ describe.concurrent('wrong usage', () => {
 
   test.each([
     [['hunter2'], 'Unknown command'],
+    [['webhook', 'add', org, '--key', 'A', '--key', 'hunter2'], 'Give it once.'],
     [['secret', 'set', org, '--tokn=hunter2'], 'Unknown option --tokn.'],
     [['secret', 'set', org, 'A=1', '-----BEGIN\nhunter2'], 'Unknown option.'],
     [['secret', 'set', org, 'API_KEY', 'hunter2'], 'Assignment 2 has no "="'],

@@ -55,6 +55,19 @@ describe('on the embedded database', () => {
     );
   });
 
+  test('an empty filter is refused, and not taken for none', async () => {
+    const org = await outfall.organization();
+    const { url } = await startReceiver();
+    for (const name of ['database', 'key', 'backend', 'actor', 'type']) {
+      const answer = await outfall.request('POST', `${pathOf(org)}/webhooks`, {
+        url,
+        filters: { [name]: '' },
+      });
+      expect(answer.body.detail).toContain(name);
+    }
+    expect((await outfall.get(org, '/webhooks')).items).toEqual([]);
+  });
+
   test('a tenant may not name an internal address, however it is spelled', async () => {
     const org = await outfall.organization();
     const token = await outfall.mint('admin', org);
@@ -199,7 +212,8 @@ describe('with loopback allowed', () => {
   test('the CLI adds, lists, replays and removes, also for the fleet', async () => {
     const org = await outfall.organization();
     const receiver = await startReceiver(() => 503);
-    const added = await outfall.cli(['webhook', 'add', 'pxt://', '--type', 'plan.changed'], {
+    const types = ['--type', 'plan.changed', '--type', 'log.recovered'];
+    const added = await outfall.cli(['webhook', 'add', 'pxt://', ...types], {
       input: `${receiver.url}/hush\n`,
     });
     const [, id] = /webhook (\w+) from/.exec(added.stderr);
@@ -214,7 +228,7 @@ describe('with loopback allowed', () => {
       outfall.cli(['webhook', 'replay', 'pxt://', id, '--after', '999999']),
     ]);
     expect(listed.stdout).toMatch(
-      new RegExp(`${id} .* failing .*type=plan.changed +Event ${position} failed .* HTTP 503`),
+      new RegExp(`${id} .* failing .*type=plan.changed,log.recovered +Event ${position} failed .* HTTP 503`),
     );
     expect(unasked).toMatchObject({ status: 2, stderr: expect.stringContaining('add --yes') });
     expect(beyond).toMatchObject({

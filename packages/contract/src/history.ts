@@ -63,7 +63,10 @@ export const historyFilters = {
   backend: readBy((text) =>
     text.toUpperCase() === BUILTIN_BACKEND ? BUILTIN_BACKEND : readBackendName(text),
   ).optional(),
-  actor: line(200).optional().describe("`operator`, a token's name or a service's."),
+  actor: line(200)
+    .min(1, 'must not be empty')
+    .optional()
+    .describe("`operator`, a token's name or a service's."),
   type: readBy(typesNamed).optional().describe('Comma-separated, such as `secrets.changed,restart`.'),
   ...period,
 };
