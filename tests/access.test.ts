@@ -469,6 +469,14 @@ describe("an organization's credential", () => {
         },
       ],
       [
+        "a wider token's save of the credential alone",
+        async ({ db, save }) => {
+          await save({ [PLAIN_ENDPOINT]: AWAY });
+          for (const headers of ['k=of-org', 'k=rotated'])
+            await outfall.save(db, { [PLAIN_HEADERS]: headers });
+        },
+      ],
+      [
         'an unset',
         async ({ save }) => {
           await save({ OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: AWAY, OTEL_EXPORTER_OTLP_LOGS_HEADERS: 'k=own' });
@@ -501,16 +509,19 @@ describe("an organization's credential", () => {
       expect(JSON.stringify(items)).toContain(`Set ${PLAIN_HEADERS} on the database`);
     });
 
-    test('stays in use at its origin, and moves with whoever gives it again', async () => {
+    test('stays in use at its origin, and moves once a wider token approves or the database gives it again', async () => {
       const { db, save, configs } = await entrusted();
       const same = { [PLAIN_HEADERS]: 'k=of-org' };
 
       await save({ [PLAIN_ENDPOINT]: `${HOME}/otlp` });
       expect(await configs()).toMatch(/home\.example\.com\/otlp.*of-org/);
       expect((await save(same)).recorded).toBe(false);
+      await outfall.save(db, { [PLAIN_HEADERS]: 'k=rotated' });
+      expect(await configs()).toMatch(/home\.example\.com\/otlp.*rotated/);
+      await outfall.save(db, same);
 
       await save({ [PLAIN_ENDPOINT]: AWAY });
-      await outfall.save(db, same);
+      await outfall.save(db, { [PLAIN_ENDPOINT]: AWAY });
       expect(await configs()).toMatch(/away\.example\.com.*of-org/);
       expect((await outfall.save(db, same)).recorded).toBe(false);
 

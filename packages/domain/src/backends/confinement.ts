@@ -1,6 +1,6 @@
 import type { Layers } from '../entry.ts';
 import { destinationsOf } from './destinations.ts';
-import { steersRequests } from './keys.ts';
+import { holdsCredential, steersRequests } from './keys.ts';
 import { gatherSettings, ifSet, type Setting, type Settings, without } from './settings.ts';
 
 /** A credential, and who gets to see it. */
@@ -13,7 +13,8 @@ interface Exposure {
 export function confinementProblem(settings: Settings): string | undefined {
   const keys = withheld(settings).map(({ key }) => key);
   if (keys.length === 0) return undefined;
-  return `A token limited to this database changed where this backend's requests go, so credentials that a wider token saved do not follow. Set ${keys.join(' and ')} on the database (empty will do).`;
+  const changed = Object.values(settings).flatMap(({ key, confined }) => (confined ? key : []));
+  return `A token limited to this database changed where this backend's requests go, so credentials that a wider token saved do not follow. Set ${keys.join(' and ')} on the database with such a token (empty will do), or check ${changed.join(' and ')} and set ${changed.length > 1 ? 'them' : 'it'} with a wider one.`;
 }
 
 /** The keys whose credentials keep a backend inactive, because they may not go where it points. */
@@ -22,19 +23,24 @@ export function withheldKeys(layers: Layers): string[] {
 }
 
 /**
- * Who is meant to see the credential in `key`, saved along with the keys `beside`. Whoever says where the backend
- * points means that place, and not one that a database's token has added.
+ * Who is meant to see the credential that a wider token saves in `key`, along with the keys `beside`. Never a place
+ * that only a database's token chose. Saved alone, it keeps those of its `earlier` recipients that are still in use.
  */
-export function recipientsOf(layers: Layers, key: string, beside: readonly string[]): string[] {
-  const steers = ({ key: own }: Setting): boolean => steersRequests(own) && beside.includes(own);
-  const all = [...gatherSettings(layers).values()].flatMap((settings) =>
-    exposures(
-      Object.values(settings).some(steers) ? without(settings, ({ confined }) => confined) : settings,
-    ),
-  );
-  return [
-    ...new Set(all.filter(({ credential }) => credential.key === key).map(({ recipient }) => recipient)),
-  ];
+export function recipientsOf(
+  layers: Layers,
+  key: string,
+  beside: readonly string[],
+  earlier: readonly string[] = [],
+): string[] {
+  const steers = ({ key: own }: Setting): boolean =>
+    !holdsCredential(own) && steersRequests(own) && beside.includes(own);
+  const seenBy = (settings: Settings): string[] =>
+    exposures(settings).flatMap(({ credential, recipient }) => (credential.key === key ? recipient : []));
+  const recipients = [...gatherSettings(layers).values()].flatMap((settings) => [
+    ...seenBy(without(settings, ({ confined }) => confined)),
+    ...(Object.values(settings).some(steers) ? [] : seenBy(settings).filter((one) => earlier.includes(one))),
+  ]);
+  return [...new Set(recipients)];
 }
 
 export function organizationAlone(settings: Settings): Settings {

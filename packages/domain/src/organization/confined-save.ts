@@ -13,8 +13,8 @@ import type { Database } from './state.ts';
 
 /**
  * Completes the part of an edit that has new values, given the layers that this part leads to. A wider token's
- * credential is tied to where the backend points now. And whoever gives a withheld credential again knows it,
- * so that is a change, although the value is the same.
+ * credential is tied to where wider tokens have pointed the backend. And a database's token that gives a withheld
+ * credential again knows it, so that is a change, although the value is the same.
  */
 export function withRecipients(
   edit: Edit,
@@ -31,13 +31,13 @@ export function withRecipients(
   return edit.set.flatMap((given) => {
     const { key, setting } = given;
     if (!setting || !holdsCredential(key)) return isNew.has(given) ? given : [];
-    const tied =
-      edit.confined || edit.origin
+    const earlier = secrets.get(key)?.savedFor;
+    if (edit.confined || edit.origin)
+      return isNew.has(given) || (!isDeepStrictEqual(given.savedFor, earlier) && isWithheld(key))
         ? given
-        : { ...given, savedFor: recipientsOf({ ...after, project: workloads[0]?.project }, key, keys) };
-    const frees = (): boolean =>
-      !isDeepStrictEqual(tied.savedFor, secrets.get(key)?.savedFor) && isWithheld(key);
-    return isNew.has(given) || frees() ? tied : [];
+        : [];
+    const layers = { ...after, project: workloads[0]?.project };
+    return isNew.has(given) ? { ...given, savedFor: recipientsOf(layers, key, keys, earlier) } : [];
   });
 }
 
