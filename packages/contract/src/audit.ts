@@ -1,6 +1,6 @@
 import { backendViewSchema } from '@outfall/domain';
 import { z } from 'zod';
-import { eventView, historyFilters, period, point } from './history.ts';
+import { authorshipSchema, causesSchema, historyFilters, period, point } from './history.ts';
 import { digits } from './shapes.ts';
 
 export const exportQuery = z.strictObject({
@@ -33,14 +33,6 @@ export const verdictSchema = z.object({
   checkpoint: checkpointSchema.optional(),
 });
 
-const authorshipSchema = z.object({
-  position: z.int(),
-  actor: z.string(),
-  time: z.iso.datetime(),
-  reason: z.string().optional(),
-});
-export type Authorship = z.infer<typeof authorshipSchema>;
-
 export const destinationsQuery = z.strictObject(period);
 
 export const destinationSchema = z.object({
@@ -48,7 +40,7 @@ export const destinationSchema = z.object({
   backend: z.string(),
   workload: z.string(),
   signals: z.array(z.string()).readonly(),
-  from: z.iso.datetime(),
+  from: z.iso.datetime().nullable().describe('Null if it began before `since`.'),
   to: z.iso.datetime().nullable().describe('Null while it lasts.'),
   confirmed: z.boolean().describe('False if the pods never became ready. They may still have sent to it.'),
   setBy: authorshipSchema.optional(),
@@ -74,7 +66,7 @@ export type Diff = z.infer<typeof diffSchema>;
 export const whySchema = z.object({
   uri: z.string(),
   revision: z.string().nullable().describe('Null if it does not run, and then the lists are empty.'),
-  causes: z.array(eventView).describe('The commands that led to the start or restart which it runs on.'),
+  ...causesSchema.shape,
   keys: z.array(
     z.object({
       key: z.string(),

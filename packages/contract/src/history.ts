@@ -88,10 +88,24 @@ export const point: z.ZodType<Point, string> = z
 
 export const asOf = { at: point.optional() };
 
+export const authorshipSchema = z.object({
+  position: z.int(),
+  actor: z.string(),
+  time: z.iso.datetime(),
+  reason: z.string().optional(),
+});
+export type Authorship = z.infer<typeof authorshipSchema>;
+
+export const causesSchema = z.object({
+  causes: z.array(eventView).describe('The commands behind it, oldest first, as far as 4 MiB of them.'),
+  laterCauses: z.array(authorshipSchema).describe('All the rest. Each can be read by its position.'),
+});
+export type Causes = z.infer<typeof causesSchema>;
+
 export const eventDetailSchema = z.object({
   event: eventView,
-  causes: z.array(eventView),
-  effects: z.array(eventView).describe('The first 1,000.'),
+  ...causesSchema.shape,
+  effects: z.array(eventView).describe('The first 1,000, or 4 MiB of them.'),
   moreEffects: z.boolean(),
 });
 export type EventDetail = z.infer<typeof eventDetailSchema>;

@@ -16,13 +16,13 @@ export const DESTINATION_COLUMNS: Columns<DestinationView> = {
   BACKEND: ({ backend }) => backend,
   WORKLOAD: ({ workload }) => workload,
   SIGNALS: ({ signals }) => signals.join(','),
-  FROM: ({ from }) => toTheSecond(from),
+  FROM: ({ from }) => (from ? toTheSecond(from) : 'earlier'),
   TO: ({ to }) => (to ? toTheSecond(to) : 'now'),
   'SET BY': ({ setBy }) => (setBy ? `${setBy.actor} (position ${setBy.position})` : '-'),
   NOTE: ({ confirmed }) => (confirmed ? '' : paint('yellow', 'unconfirmed: its pods never became ready')),
 };
 
-export function eventLines({ event, causes, effects }: EventDetail): Text[] {
+export function eventLines({ event, causes, laterCauses, effects, moreEffects }: EventDetail): Text[] {
   return [
     sentenceOf(event),
     '',
@@ -35,11 +35,12 @@ export function eventLines({ event, causes, effects }: EventDetail): Text[] {
       ['Hash', event.hash],
     ]),
     ...section('Causes', causes),
-    ...section('Effects', effects),
+    ...laterLines(laterCauses),
+    ...section(moreEffects ? `Effects: the first ${effects.length}` : 'Effects', effects),
   ];
 }
 
-export function whyLines({ uri, revision, causes, keys, failure }: Why): Text[] {
+export function whyLines({ uri, revision, causes, laterCauses, keys, failure }: Why): Text[] {
   const columns: Columns<Why['keys'][number]> = {
     KEY: ({ key }) => key,
     SCOPE: ({ scope }) => scope,
@@ -50,6 +51,7 @@ export function whyLines({ uri, revision, causes, keys, failure }: Why): Text[] 
     revision ? `${uri} runs revision ${shortRevision(revision)}.` : `${uri} does not run.`,
     ...(failure ? [paint('red', `Its last start or restart failed: ${failure}`)] : []),
     ...section('Because of', causes),
+    ...laterLines(laterCauses),
     ...(revision ? ['', ...keyLines] : []),
   ];
 }
@@ -67,6 +69,22 @@ export function whereLines(scope: string, { key, setIn, stale }: Where): Text[] 
     stale.length > 0
       ? paint('yellow', `An old value still runs, or is about to, in ${listOf(stale, Infinity)}.`)
       : 'No workload runs an old value.',
+  ];
+}
+
+function laterLines(causes: readonly Authorship[]): Text[] {
+  if (causes.length === 0) return [];
+  return [
+    '',
+    paint('bold', 'Later causes, which "outfall show POSITION" prints in full'),
+    ...align(
+      causes.map(({ position, time, actor, reason = '' }) => [
+        paint('cyan', `${position}`),
+        paint('dim', toTheSecond(time)),
+        actor,
+        reason,
+      ]),
+    ),
   ];
 }
 

@@ -18,9 +18,16 @@ export function EventDetail({ scope, event }: { scope: string; event: Event }): 
     <>
       {isSave && <SaveDiff scope={scope} save={event} />}
       <Loaded query={query}>
-        {({ causes, effects, moreEffects }) =>
+        {({ causes, laterCauses, effects, moreEffects }) =>
           hasCauses(event) ? (
-            <Related noun="causes" events={causes} />
+            <>
+              <Related noun="causes" events={causes} more={laterCauses.length > 0} />
+              {laterCauses.length > 0 && (
+                <p className="small muted">
+                  Then {laterCauses.map(({ position, actor }) => `#${position} by ${actor}`).join(', ')}.
+                </p>
+              )}
+            </>
           ) : (
             <Related noun="effects" events={effects} more={moreEffects} />
           )

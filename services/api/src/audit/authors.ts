@@ -1,19 +1,28 @@
 import type { Authorship } from '@outfall/contract';
 import { commandStream } from '@outfall/domain';
+import type { EventQuery } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
 /** Who made each of these versions of an organization's stream. */
-export async function readAuthors(
+export function readAuthors(
   db: Db,
   organizationId: string,
   versions: Iterable<number>,
 ): Promise<Map<number, Authorship>> {
-  const rows = await db
-    .selectFrom('events')
+  return readAuthorsOf(
+    db
+      .selectFrom('events')
+      .where('stream', '=', commandStream(organizationId))
+      .where(sql<boolean>`version = any (${[...new Set(versions)]}::bigint[])`),
+  );
+}
+
+/** By version, oldest first. The commands are of one stream, and their data stays in Postgres. */
+export async function readAuthorsOf(commands: EventQuery): Promise<Map<number, Authorship>> {
+  const rows = await commands
     .select(['version', 'position', 'actor', 'time', sql<string | null>`data ->> 'reason'`.as('reason')])
-    .where('stream', '=', commandStream(organizationId))
-    .where(sql<boolean>`version = any (${[...new Set(versions)]}::bigint[])`)
+    .orderBy('position')
     .execute();
   return new Map(
     rows.map(({ version, position, actor, time, reason }) => [

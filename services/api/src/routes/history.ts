@@ -19,6 +19,7 @@ import {
 } from '@outfall/domain';
 import { lookBack, readHistory, readLayersAsOf, readStatuses } from '@outfall/projections';
 import { readAuthors } from '../audit/authors.ts';
+import { NO_CAUSES, readCauses } from '../audit/causes.ts';
 import { diffLayers } from '../audit/diff.ts';
 import { historyScopeOf } from '../audit/history-scope.ts';
 import { newestFirst } from '../http/paging.ts';
@@ -61,18 +62,16 @@ export const historyRoutes = [
       const [event] = (await readHistory(db, scope, { positions: [position], limit: 1 })).events;
       if (!event) throw new Refusal('not_found', 'No event has that position, or this token cannot see it.');
 
-      const related = isEffect(event)
-        ? { positions: event.data.causes, after: 0 }
-        : { cause: position, after: position };
-      const { events, more } = await readHistory(db, scope, { ...related, limit: MAX_PAGE_ITEMS + 1 });
-      return isEffect(event)
-        ? { event, causes: events, effects: [], moreEffects: false }
-        : {
-            event,
-            causes: [],
-            effects: events.slice(0, MAX_PAGE_ITEMS),
-            moreEffects: more,
-          };
+      if (isEffect(event))
+        return {
+          event,
+          ...(await readCauses(db, scope, event.data.causes)),
+          effects: [],
+          moreEffects: false,
+        };
+      const effects = { cause: position, after: position, limit: MAX_PAGE_ITEMS + 1 };
+      const { events, more } = await readHistory(db, scope, effects);
+      return { event, ...NO_CAUSES, effects: events.slice(0, MAX_PAGE_ITEMS), moreEffects: more };
     },
   }),
 
@@ -112,7 +111,7 @@ export const historyRoutes = [
       const { running, lastGood, failure } =
         (await readStatuses(api.db, [workload.id])).get(workload.id) ?? {};
       const uri = formatUri(address);
-      if (running === undefined || !lastGood) return { uri, revision: null, causes: [], keys: [], failure };
+      if (running === undefined || !lastGood) return { uri, revision: null, ...NO_CAUSES, keys: [], failure };
 
       const layers = await readLayersAsOf(api.db, state, address, lastGood.asOf);
       const { version = 0, endpoint, protocol } = layers.project ?? {};
@@ -134,11 +133,6 @@ export const historyRoutes = [
         entries.map(([, entry]) => entry.version),
       );
       const scope = { organizationId: organization.id, databaseId: database.id };
-      const causes = await readHistory(api.db, scope, {
-        positions: lastGood.causes,
-        after: 0,
-        limit: MAX_PAGE_ITEMS,
-      });
       const keys = entries.map(([key, entry]) => ({
         key,
         scope: entry.scope,
@@ -147,7 +141,7 @@ export const historyRoutes = [
       return {
         uri,
         revision: running,
-        causes: causes.events,
+        ...(await readCauses(api.db, scope, lastGood.causes)),
         keys: keys.sort((a, b) => (a.key < b.key ? -1 : 1)),
         failure,
       };
