@@ -1,11 +1,17 @@
-import { type Destination, DestinationTimeline, type EffectEvent } from '@outfall/domain';
-import { readPage } from '@outfall/event-store';
+import { type Destination, DestinationTimeline, type EffectEvent, type Event } from '@outfall/domain';
+import { PAGE_EVENTS, readPage } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type HistoryScope, walkHistory } from './history.ts';
+import { readLeadIn } from './lead-in.ts';
 
 export interface Period {
   readonly since?: Date;
   readonly until?: Date;
+}
+
+export interface DestinationInPeriod extends Omit<Destination, 'from'> {
+  /** Null if it began before the period. Only the whole history tells when. */
+  readonly from: string | null;
 }
 
 /** Every span of time in which a workload's pods had a host as a backend, and that overlaps the period. */
@@ -13,7 +19,7 @@ export async function readDestinations(
   db: Db,
   scope: HistoryScope,
   { since, until }: Period,
-): Promise<Destination[]> {
+): Promise<DestinationInPeriod[]> {
   const timelines = new Map<string, DestinationTimeline>();
   const found: Destination[] = [];
   const keep = (destinations: readonly Destination[]): void => {
@@ -23,7 +29,7 @@ export async function readDestinations(
     }
   };
 
-  for await (const events of walkHistory(db, scope, { type: DestinationTimeline.TYPES }, readPage)) {
+  for await (const events of effectsFrom(db, scope, since)) {
     for (const event of events as EffectEvent[]) {
       const { id } = event.data.workload;
       const timeline = timelines.get(id) ?? new DestinationTimeline();
@@ -32,5 +38,16 @@ export async function readDestinations(
     }
   }
   for (const timeline of timelines.values()) keep(timeline.open());
-  return found.sort((a, b) => a.from.localeCompare(b.from));
+  return found
+    .sort((a, b) => a.from.localeCompare(b.from))
+    .map((destination) =>
+      since && new Date(destination.from) < since ? { ...destination, from: null } : destination,
+    );
+}
+
+async function* effectsFrom(db: Db, scope: HistoryScope, since: Date | undefined): AsyncGenerator<Event[]> {
+  const leadIn = since ? await readLeadIn(db, scope, since) : [];
+  for (let start = 0; start < leadIn.length; start += PAGE_EVENTS)
+    yield* walkHistory(db, {}, { positions: leadIn.slice(start, start + PAGE_EVENTS) }, readPage);
+  yield* walkHistory(db, scope, { type: DestinationTimeline.TYPES, since }, readPage);
 }

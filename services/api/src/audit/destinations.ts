@@ -1,7 +1,6 @@
 import type { DestinationView } from '@outfall/contract';
 import {
   DEFAULT_BACKEND,
-  type Destination,
   type Entry,
   effectiveEntries,
   formatUri,
@@ -11,7 +10,13 @@ import {
   type Project,
 } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { PROJECT_KEY, projectScopeId, readSecretsAt, type SecretsAt } from '@outfall/projections';
+import {
+  type DestinationInPeriod as Destination,
+  PROJECT_KEY,
+  projectScopeId,
+  readSecretsAt,
+  type SecretsAt,
+} from '@outfall/projections';
 import { readAuthors } from './authors.ts';
 
 /** Adds to each of an organization's destinations the command that set its endpoint. */
