@@ -13,7 +13,7 @@ export interface Extensions {
 export type Exported = Event & Extensions;
 
 /** Small enough to keep somewhere else. It covers every event of its scope up to its position, and their order. */
-export interface Checkpoint {
+export interface AuditCheckpoint {
   readonly scope: string;
   readonly position: number;
   readonly digest: string;
@@ -27,14 +27,14 @@ export interface Verdict {
   readonly partial: boolean;
   readonly firstBad?: { readonly position: number; readonly problem: string };
   /** Of what was verified; absent unless it is sound. */
-  readonly checkpoint?: Checkpoint;
+  readonly checkpoint?: AuditCheckpoint;
 }
 
 const ATTRIBUTES = 14;
 
 /** Checks events in the order of their positions. It keeps one hash per stream, however long the log is. */
 export class Verifier {
-  readonly #expected: Checkpoint | undefined;
+  readonly #expected: AuditCheckpoint | undefined;
   readonly #heads = new Map<string, Pick<Event, 'streamversion' | 'hash'>>();
   readonly #digest = createHash('sha256');
   #scope = FLEET_URI;
@@ -42,7 +42,7 @@ export class Verifier {
   #events = 0;
   #firstBad: Verdict['firstBad'];
 
-  constructor(checkpoint?: Checkpoint) {
+  constructor(checkpoint?: AuditCheckpoint) {
     this.#expected = checkpoint;
   }
 
@@ -79,7 +79,7 @@ export class Verifier {
     return firstBad ? { ...summary, firstBad } : { ...summary, checkpoint: this.#checkpoint() };
   }
 
-  #checkpoint(): Checkpoint {
+  #checkpoint(): AuditCheckpoint {
     return { scope: this.#scope, position: this.#position, digest: this.#digest.copy().digest('hex') };
   }
 

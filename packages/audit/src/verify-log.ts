@@ -2,10 +2,14 @@ import { ownerOf } from '@outfall/domain';
 import { readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { exportEvents, exportedEvent, type Selection } from './export.ts';
-import { type Checkpoint, type Verdict, Verifier } from './verifier.ts';
+import { type AuditCheckpoint, type Verdict, Verifier } from './verifier.ts';
 
 /** Verifies the live log exactly as an export of it would be verified, and also how each event is filed. */
-export async function verifyLog(db: Db, selection: Selection, checkpoint?: Checkpoint): Promise<Verdict> {
+export async function verifyLog(
+  db: Db,
+  selection: Selection,
+  checkpoint?: AuditCheckpoint,
+): Promise<Verdict> {
   const verifier = new Verifier(checkpoint);
   const head = selection.scope.organizationId === undefined ? (await readHead(db)).position : 0;
   for await (const rows of exportEvents(db, selection, (page) =>

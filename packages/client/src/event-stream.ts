@@ -1,5 +1,5 @@
 import type { StreamEnd } from '@outfall/contract';
-import type { Checkpoint, Event } from '@outfall/domain';
+import type { ConsumerCheckpoint, Event } from '@outfall/domain';
 import { parseCheckpoint } from '@outfall/domain/browser';
 import type { Connection } from './connection.ts';
 import { causeOf } from './network-error.ts';
@@ -41,8 +41,8 @@ export interface FollowOptions extends StreamOptions {
 
 /** A connection opens with `start` or, if the log was restored since the given epoch, with `rewind`. */
 export type StreamMessage =
-  | { readonly kind: 'start' | 'rewind'; readonly checkpoint: Checkpoint }
-  | { readonly kind: 'event'; readonly checkpoint: Checkpoint; readonly event: Event };
+  | { readonly kind: 'start' | 'rewind'; readonly checkpoint: ConsumerCheckpoint }
+  | { readonly kind: 'event'; readonly checkpoint: ConsumerCheckpoint; readonly event: Event };
 
 /** Connects again after each break, from where it had come to. */
 export async function* followEvents(

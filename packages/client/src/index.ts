@@ -1,4 +1,4 @@
-export type { Checkpoint as AuditCheckpoint, Verdict } from '@outfall/audit';
+export type { AuditCheckpoint, Verdict } from '@outfall/audit';
 export type {
   LogRecord,
   Span,

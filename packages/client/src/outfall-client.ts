@@ -1,4 +1,4 @@
-import type { Checkpoint, Verdict } from '@outfall/audit';
+import type { AuditCheckpoint, Verdict } from '@outfall/audit';
 import type { LogRecord, Span } from '@outfall/builtin-backend';
 import type * as Api from '@outfall/contract';
 import type { BackendView, Event, Plan, Provider } from '@outfall/domain';
@@ -222,11 +222,11 @@ export class OutfallClient {
     return download(this.#http, `${pathOf(scope)}/audit/export`, { ...options });
   }
 
-  async checkpoint(scope: string): Promise<Checkpoint> {
+  async checkpoint(scope: string): Promise<AuditCheckpoint> {
     return this.#http.send('GET', `${pathOf(scope)}/audit/checkpoint`, { long: true });
   }
 
-  async verify(scope: string, checkpoint?: Checkpoint): Promise<Verdict> {
+  async verify(scope: string, checkpoint?: AuditCheckpoint): Promise<Verdict> {
     // The server is not told the checkpoint's scope, and would take another scope's for a rewrite.
     if (checkpoint && pathOf(checkpoint.scope) !== pathOf(scope)) {
       throw new OutfallError('invalid', `The checkpoint is of ${checkpoint.scope}, and not of ${scope}.`);

@@ -1,12 +1,12 @@
 import type { SaslMechanism } from '@outfall/bus';
 import type { EventFilters } from '@outfall/client';
-import type { Checkpoint, Event } from '@outfall/domain';
+import type { ConsumerCheckpoint, Event } from '@outfall/domain';
 
 export interface CheckpointStore {
   /** Nothing on the first run. */
-  load(): Promise<Checkpoint | undefined>;
+  load(): Promise<ConsumerCheckpoint | undefined>;
   /** Called after each event has been handled. */
-  save(checkpoint: Checkpoint): Promise<void>;
+  save(checkpoint: ConsumerCheckpoint): Promise<void>;
 }
 
 export interface KafkaOptions {
@@ -38,9 +38,9 @@ export interface ConsumeOptions {
   /** Stops it, once the event in hand is done. */
   readonly signal?: AbortSignal;
   /** Gets one event at a time, in the log's order. To handle each exactly once, commit `checkpoint` with its effect. */
-  handle(event: Event, checkpoint: Checkpoint): void | Promise<void>;
+  handle(event: Event, checkpoint: ConsumerCheckpoint): void | Promise<void>;
   /** The log was restored from a backup. Events that were handled beyond this position no longer happened. */
-  onRewind?(checkpoint: Checkpoint): void | Promise<void>;
+  onRewind?(checkpoint: ConsumerCheckpoint): void | Promise<void>;
   /** Told each failure that is waited out. By default it is written to stderr. */
   onOutage?(error: Error): void;
 }

@@ -1,4 +1,4 @@
-import type { Checkpoint, Event } from '@outfall/domain';
+import type { ConsumerCheckpoint, Event } from '@outfall/domain';
 
 const MAX_HELD_BYTES = 32 * 2 ** 20;
 
@@ -8,13 +8,13 @@ const MAX_HELD_BYTES = 32 * 2 ** 20;
  */
 export class Sequencer {
   /** The last event given out. Absent until the server has named the epoch. */
-  checkpoint: Checkpoint | undefined;
+  checkpoint: ConsumerCheckpoint | undefined;
   /** Counts the events beyond the checkpoint that Kafka has shown, and that are not held. */
   #skipped = 0;
   readonly #held = new Map<number, { event: Event; bytes: number }>();
   #heldBytes = 0;
 
-  constructor(checkpoint: Checkpoint | undefined) {
+  constructor(checkpoint: ConsumerCheckpoint | undefined) {
     this.checkpoint = checkpoint;
   }
 
@@ -42,7 +42,7 @@ export class Sequencer {
   }
 
   /** The next event of the log, if it has come. */
-  take(): { event: Event; checkpoint: Checkpoint } | undefined {
+  take(): { event: Event; checkpoint: ConsumerCheckpoint } | undefined {
     const event = this.checkpoint && this.#held.get(this.checkpoint.position + 1)?.event;
     if (!event) return undefined;
     this.#drop(event.position);
@@ -51,7 +51,7 @@ export class Sequencer {
   }
 
   /** For what came over HTTP. */
-  moveTo(checkpoint: Checkpoint): void {
+  moveTo(checkpoint: ConsumerCheckpoint): void {
     const stale = checkpoint.epoch === this.checkpoint?.epoch ? [checkpoint.position] : this.#held.keys();
     for (const position of stale) this.#drop(position);
     this.checkpoint = checkpoint;

@@ -8,7 +8,7 @@ export const exportQuery = z.strictObject({
   format: z.enum(['jsonl', 'csv']).default('jsonl'),
 });
 
-export const checkpointSchema = z.object({ scope: z.string(), position: z.int(), digest: z.string() });
+export const auditCheckpointSchema = z.object({ scope: z.string(), position: z.int(), digest: z.string() });
 
 export const verifyQuery = z
   .strictObject({
@@ -30,7 +30,7 @@ export const verdictSchema = z.object({
   events: z.int(),
   partial: z.boolean(),
   firstBad: z.object({ position: z.int(), problem: z.string() }).optional(),
-  checkpoint: checkpointSchema.optional(),
+  checkpoint: auditCheckpointSchema.optional(),
 });
 
 export const destinationsQuery = z.strictObject(period);

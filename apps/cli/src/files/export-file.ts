@@ -1,4 +1,4 @@
-import { type Checkpoint, type Exported, type Verdict, Verifier } from '@outfall/audit/verifier';
+import { type AuditCheckpoint, type Exported, type Verdict, Verifier } from '@outfall/audit/verifier';
 import { Refusal } from '@outfall/domain';
 import { parseObject } from './json-object.ts';
 import { readLines } from './lines.ts';
@@ -13,7 +13,7 @@ const SUBJECT = 'the export';
 
 export async function verifyExport(
   bytes: AsyncIterable<Uint8Array>,
-  expected?: Checkpoint,
+  expected?: AuditCheckpoint,
 ): Promise<FileVerdict> {
   const verifier = new Verifier(expected);
   let isFirst = true;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { exportEvents, toCsv, toJsonLines, verifyLog } from '@outfall/audit';
 import {
-  checkpointSchema,
+  auditCheckpointSchema,
   destinationSchema,
   destinationsQuery,
   exportQuery,
@@ -74,7 +74,7 @@ export const auditRoutes = [
     operation: 'audit.checkpoint',
     summary: 'Verify the history and sum it up. Kept elsewhere, this exposes a later truncation or rewrite',
     path: '/audit/checkpoint',
-    answer: checkpointSchema,
+    answer: auditCheckpointSchema,
     async handle(call) {
       const uri = formatUri(call.address);
       const { checkpoint, firstBad } = await verifyLog(call.api.db, {

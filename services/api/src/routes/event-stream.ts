@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { type EventStreamQuery, eventStreamQuery } from '@outfall/contract';
-import { type Checkpoint, formatCheckpoint, parseCheckpoint, Refusal } from '@outfall/domain';
+import { type ConsumerCheckpoint, formatCheckpoint, parseCheckpoint, Refusal } from '@outfall/domain';
 import { readHead } from '@outfall/event-store';
 import { z } from 'zod';
 import type { Call } from '../http/call.ts';
@@ -55,8 +55,8 @@ export function eventStreamRoute(streams: EventStreams): Route {
 function askedFor(
   { request }: Call,
   { after, epoch }: Pick<EventStreamQuery, 'after' | 'epoch'>,
-  head: Checkpoint,
-): Checkpoint | undefined {
+  head: ConsumerCheckpoint,
+): ConsumerCheckpoint | undefined {
   const id = String(request.headers['last-event-id'] ?? '');
   if (id !== '') {
     const checkpoint = parseCheckpoint(id);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { StreamEnd } from '@outfall/contract';
-import { type Caller, type Checkpoint, type Event, formatCheckpoint } from '@outfall/domain';
+import { type Caller, type ConsumerCheckpoint, type Event, formatCheckpoint } from '@outfall/domain';
 import type { HistoryFilters, ScopeIds } from '@outfall/projections';
 import { type LogTail, STREAM_PAGE_EVENTS } from './log-tail.ts';
 import type { Interest } from './read-round.ts';
@@ -22,7 +22,7 @@ export interface Reading {
   readonly caller: Caller;
   readonly scope: ScopeIds;
   readonly filters: HistoryFilters;
-  readonly start: Checkpoint;
+  readonly start: ConsumerCheckpoint;
   /** It asked for a position of another epoch. */
   readonly rewound: boolean;
   readonly follow: boolean;

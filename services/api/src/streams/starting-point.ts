@@ -1,4 +1,4 @@
-import { type Checkpoint, Refusal } from '@outfall/domain';
+import { type ConsumerCheckpoint, Refusal } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { readHistory, type ScopeIds } from '@outfall/projections';
 
@@ -6,9 +6,9 @@ import { readHistory, type ScopeIds } from '@outfall/projections';
 export async function startingPoint(
   db: Db,
   scope: ScopeIds,
-  head: Checkpoint,
-  from: Checkpoint | undefined,
-): Promise<Checkpoint> {
+  head: ConsumerCheckpoint,
+  from: ConsumerCheckpoint | undefined,
+): Promise<ConsumerCheckpoint> {
   const { epoch } = head;
   if (!from) {
     // Its scope's own last event, since the log's would tell a tenant how busy the others are.
@@ -24,7 +24,7 @@ export async function startingPoint(
 }
 
 /** The last event that the reader has seen and the restored log still holds. */
-async function lastSurvivor(db: Db, { position, epoch }: Checkpoint): Promise<number> {
+async function lastSurvivor(db: Db, { position, epoch }: ConsumerCheckpoint): Promise<number> {
   const row = await db
     .selectFrom('events')
     .select('position')
