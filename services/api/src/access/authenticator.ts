@@ -4,7 +4,7 @@ import type { Aggregates } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { LRUCache } from 'lru-cache';
 import { Capacity } from '../http/capacity.ts';
-import { findToken, hashToken, looksLikeToken, type TokenRow } from './token-hashes.ts';
+import { findToken, hashToken, hashTokenText, looksLikeToken, type TokenRow } from './token-hashes.ts';
 
 /** Half of the second within which a revoked token must stop working on every replica. */
 const TRUSTED_MS = 500;
@@ -17,8 +17,7 @@ export class Authenticator {
   readonly #operators = new Set<string>();
 
   constructor(db: Db, aggregates: Aggregates, operatorToken: Secret) {
-    // Node reads a header's bytes as Latin-1, and clients send other text as UTF-8.
-    this.#operatorHash = Buffer.from(hashToken(Buffer.from(operatorToken.reveal()).toString('latin1')));
+    this.#operatorHash = Buffer.from(hashTokenText(operatorToken.reveal()));
     // Anyone can cause a look-up. A token that was found once needs none, so a flood does not lock it out.
     const lookups = new Capacity('look-ups of new tokens', 250);
     const rows = new LRUCache<string, TokenRow>({

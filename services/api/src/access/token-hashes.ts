@@ -12,6 +12,11 @@ export function hashToken(text: string): string {
   return hash('sha256', text, 'base64');
 }
 
+/** For a token that came in no header. Node reads a header's bytes as Latin-1, and clients send text as UTF-8. */
+export function hashTokenText(text: string): string {
+  return hashToken(Buffer.from(text).toString('latin1'));
+}
+
 /** Stored before the token's event. Until that event is in `stream`, the token opens nothing. */
 export async function issueToken(db: Db, id: string, stream: string): Promise<string> {
   const text = `ofl_${randomBytes(32).toString('base64url')}`;

@@ -11,7 +11,7 @@ import {
 } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import {
-  type DestinationInPeriod as Destination,
+  type DestinationInPeriod,
   PROJECT_KEY,
   projectScopeId,
   readSecretsAt,
@@ -23,9 +23,9 @@ import { readAuthors } from './authors.ts';
 export async function withAuthors(
   db: Db,
   organizationId: string,
-  destinations: readonly Destination[],
+  destinations: readonly DestinationInPeriod[],
 ): Promise<DestinationView[]> {
-  const versions = new Map<Destination, number>();
+  const versions = new Map<DestinationInPeriod, number>();
   for (const [backend, own] of groupBy(destinations, (destination) => destination.backend)) {
     const scopes = own.flatMap(({ workload, asOf: position }) =>
       [organizationId, workload.databaseId, projectScopeId(workload)].map((scopeId) => ({
@@ -46,7 +46,7 @@ export async function withAuthors(
 /** The newest of the backend's endpoints that names the host. */
 function endpointVersion(
   secretsAt: SecretsAt,
-  { workload, asOf: position, backend, host }: Destination,
+  { workload, asOf: position, backend, host }: DestinationInPeriod,
 ): number {
   const at = (scopeId: string): ReadonlyMap<string, Entry> => secretsAt({ scopeId, position });
   const entries: Map<string, Entry> = effectiveEntries({

@@ -3,7 +3,7 @@ import { Refusal } from '@outfall/domain';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { bearerOf } from '../access/bearer.ts';
-import { hashToken } from '../access/token-hashes.ts';
+import { hashToken, hashTokenText } from '../access/token-hashes.ts';
 import type { Api } from '../context.ts';
 import { Call } from '../http/call.ts';
 import { SMALL_BODY_BYTES } from '../http/json-body.ts';
@@ -59,8 +59,7 @@ export function serveSignIn(app: FastifyInstance, api: Api, limitRate: LimitRate
 }
 
 async function tokenHashOf({ sessions }: Api, body: SignIn): Promise<string> {
-  // As Latin-1, which is how the same token reads in a header.
-  if ('token' in body) return hashToken(Buffer.from(body.token.trim()).toString('latin1'));
+  if ('token' in body) return hashTokenText(body.token.trim());
   const tokenHash = await sessions.redeemLink(body.link);
   if (tokenHash) return tokenHash;
   throw new Refusal(

@@ -9,6 +9,7 @@ import {
   denial,
   findOrganization,
   isExpired,
+  type Organization,
   type Role,
   recordDenial,
   type State,
@@ -64,6 +65,11 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
     return (this.request.params as Record<string, string>)[name] ?? '';
   }
 
+  /** A parameter that names a position. Anything else reads as 0, which no event has. */
+  position(name: string): number {
+    return /^\d{1,15}$/.test(this.param(name)) ? Number(this.param(name)) : 0;
+  }
+
   /** Throws unless the caller has the role there. A denied write is recorded first. */
   async authorize(role: Role, target: Address): Promise<void> {
     const refusal = denial(this.caller, role, target);
@@ -98,6 +104,10 @@ export class Call<At extends Address = Address, Query = unknown, Body = unknown>
       if (address.organization !== undefined) findOrganization(aggregate.state, address);
       return aggregate;
     });
+  }
+
+  async readOrganization(): Promise<Organization> {
+    return findOrganization((await this.read()).state, this.address);
   }
 
   submit<Answer extends object>(decide: Command<Answer>['decide']): Promise<Answered<Answer>> {

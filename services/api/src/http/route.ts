@@ -23,6 +23,7 @@ export const PREFIXES: Readonly<Record<Place, string>> = {
 };
 
 export const SCOPES = ['organization', 'database'] as const;
+export const FLEET_AND_SCOPES = ['fleet', ...SCOPES] as const;
 export const WORKLOADS = ['database', 'service'] as const;
 
 export interface Route<P extends Place = Place, Query = unknown, Body = unknown, Answer = unknown> {

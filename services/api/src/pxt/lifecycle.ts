@@ -1,11 +1,5 @@
 import type { Accepted } from '@outfall/contract';
-import {
-  findOrganization,
-  findWorkload,
-  type OrganizationAddress,
-  refOf,
-  type WorkloadAddress,
-} from '@outfall/domain';
+import { findWorkload, type OrganizationAddress, refOf, type WorkloadAddress } from '@outfall/domain';
 import { z } from 'zod';
 import type { Call } from '../http/call.ts';
 import { scopeIdsOf } from '../scope-ids.ts';
@@ -69,7 +63,7 @@ async function command(from: Call, verb: Verb, address: OrganizationAddress): Pr
   const call = await RouteCall.enter(from, verb, address);
   const { position, recorded } = await call.handle<Accepted>();
   if (recorded) return readReceipt(call.api.db, {}, position);
-  const organization = findOrganization((await call.read()).state, address);
+  const organization = await call.readOrganization();
   return currentReceipt(
     call.api.db,
     refOf(organization, findWorkload(organization, address as WorkloadAddress)),

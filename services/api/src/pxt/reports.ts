@@ -1,6 +1,5 @@
 import {
   findDatabase,
-  findOrganization,
   findWorkload,
   type Organization,
   type OrganizationAddress,
@@ -101,8 +100,7 @@ async function organizationFor(
   route: string,
   address: OrganizationAddress,
 ): Promise<Organization> {
-  const call = await RouteCall.enter(from, route, address);
-  return findOrganization((await call.read()).state, address);
+  return (await RouteCall.enter(from, route, address)).readOrganization();
 }
 
 /** In the order of their names. */

@@ -14,7 +14,7 @@ import { readDestinations } from '@outfall/projections';
 import { z } from 'zod';
 import { withAuthors } from '../audit/destinations.ts';
 import { historyScopeOf } from '../audit/history-scope.ts';
-import { route, SCOPES } from '../http/route.ts';
+import { FLEET_AND_SCOPES, route, SCOPES } from '../http/route.ts';
 
 const FORMATS = {
   jsonl: { type: 'application/jsonl; charset=utf-8', write: toJsonLines },
@@ -28,7 +28,7 @@ const EXPORTED = {
 
 const reading = {
   method: 'GET',
-  on: ['fleet', 'organization', 'database'],
+  on: FLEET_AND_SCOPES,
   role: 'viewer',
   work: 'scan',
 } as const;

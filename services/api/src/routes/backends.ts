@@ -7,11 +7,9 @@ import {
   pageQuery,
   removeBackendBody,
   savedSchema,
-  workloadDeliveriesSchema,
 } from '@outfall/contract';
 import {
   addBackendEdit,
-  BUILTIN_BACKEND,
   backendViewSchema,
   findOrganization,
   formatUri,
@@ -21,23 +19,17 @@ import {
   type OrganizationAddress,
   PROVIDERS,
   providerKeys,
-  refOf,
   removeBackendEdit,
   resolveBackends,
-  SIGNALS,
   type State,
   viewOf,
   workloadsIn,
 } from '@outfall/domain';
-import pLimit from 'p-limit';
 import { z } from 'zod';
 import { pageBy } from '../http/paging.ts';
 import { route, SCOPES } from '../http/route.ts';
 import { layersOfCall } from '../layers-of-call.ts';
 import { editOf, save } from '../save.ts';
-import { viewWorkloads } from '../view-workloads.ts';
-
-const CONCURRENT_READS = 16;
 
 export const backendRoutes = [
   route({
@@ -90,41 +82,6 @@ export const backendRoutes = [
         edit: editOf(call, removeBackendEdit(layersAt(state, call.address), name)),
         answer: { stillSending: stillSending(state, call.address, name) },
       }));
-    },
-  }),
-
-  route({
-    operation: 'deliveries',
-    summary: "Read what each workload's collectors have sent and failed to send",
-    method: 'GET',
-    on: SCOPES,
-    path: '/deliveries',
-    role: 'viewer',
-    query: pageQuery,
-    answer: pageOf(workloadDeliveriesSchema),
-    async handle(call) {
-      const organization = findOrganization((await call.read()).state, call.address);
-      const all = workloadsIn(organization, call.address.database);
-      const page = pageBy(all, (placed) => formatUri(refOf(organization, placed)), call.query);
-      const views = await viewWorkloads(call.api, organization, page.items);
-      const items = await pLimit(CONCURRENT_READS).map(page.items, async (placed, index) => {
-        const workload = refOf(organization, placed);
-        const backends = resolveBackends(layersOf(organization, placed.database, placed.workload));
-        const isKept = call.api.builtin.target(workload).kind !== 'none';
-        return {
-          uri: formatUri(workload),
-          state: placed.workload.state,
-          pending: views[index]?.pending ?? false,
-          backends: backends.map(({ name, active, problem, routes }) => ({
-            name,
-            active,
-            problem,
-            signals: SIGNALS.filter((signal) => (name === BUILTIN_BACKEND ? isKept : signal in routes)),
-          })),
-          pods: await call.api.deliveries.deliveries(workload),
-        };
-      });
-      return { items, next: page.next };
     },
   }),
 

@@ -10,7 +10,6 @@ import {
 import {
   createDatabase,
   createService,
-  findOrganization,
   findWorkload,
   formatUri,
   readName,
@@ -51,7 +50,7 @@ export const databaseRoutes = [
     query: pageQuery,
     answer: pageOf(databaseSummarySchema),
     async handle(call) {
-      const { databases } = findOrganization((await call.read()).state, call.address);
+      const { databases } = await call.readOrganization();
       const { items, next } = pageBy(databases.values(), ({ name }) => name, call.query);
       return {
         items: items.map(({ name, workloads }) => ({
@@ -75,7 +74,7 @@ export const databaseRoutes = [
     answer: databaseSchema,
     async handle(call) {
       const { address } = call;
-      const organization = findOrganization((await call.read()).state, address);
+      const organization = await call.readOrganization();
       const workloads = await viewWorkloads(
         call.api,
         organization,
@@ -114,7 +113,7 @@ export const databaseRoutes = [
     query: pageQuery,
     answer: pageOf(workloadSchema),
     async handle(call) {
-      const organization = findOrganization((await call.read()).state, call.address);
+      const organization = await call.readOrganization();
       const services = workloadsIn(organization, call.address.database).slice(1);
       const { items, next } = pageBy(services, ({ workload }) => workload.service ?? '', call.query);
       return { items: await viewWorkloads(call.api, organization, items), next };
@@ -130,7 +129,7 @@ export const databaseRoutes = [
     role: 'viewer',
     answer: workloadSchema,
     async handle(call) {
-      const organization = findOrganization((await call.read()).state, call.address);
+      const organization = await call.readOrganization();
       const [view] = await viewWorkloads(call.api, organization, [findWorkload(organization, call.address)]);
       return view as NonNullable<typeof view>;
     },

@@ -4,7 +4,7 @@ import { type ConsumerCheckpoint, formatCheckpoint, parseCheckpoint, Refusal } f
 import { readHead } from '@outfall/event-store';
 import { z } from 'zod';
 import type { Call } from '../http/call.ts';
-import { type Route, route } from '../http/route.ts';
+import { FLEET_AND_SCOPES, type Route, route } from '../http/route.ts';
 import { scopeIdsOf } from '../scope-ids.ts';
 import type { EventStreams } from '../streams/event-streams.ts';
 import { startingPoint } from '../streams/starting-point.ts';
@@ -27,7 +27,7 @@ export function eventStreamRoute(streams: EventStreams): Route {
     operation: 'stream',
     summary: 'Follow the history as server-sent events, oldest first',
     method: 'GET',
-    on: ['fleet', 'organization', 'database'],
+    on: FLEET_AND_SCOPES,
     path: '/events/stream',
     role: 'viewer',
     work: 'stream',

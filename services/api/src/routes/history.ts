@@ -8,22 +8,14 @@ import {
   pageOf,
   whySchema,
 } from '@outfall/contract';
-import {
-  effectiveEntries,
-  findOrganization,
-  findScope,
-  findWorkload,
-  formatUri,
-  isEffect,
-  Refusal,
-} from '@outfall/domain';
-import { lookBack, readHistory, readLayersAsOf, readStatuses } from '@outfall/projections';
-import { readAuthors } from '../audit/authors.ts';
+import { findScope, isEffect, Refusal } from '@outfall/domain';
+import { lookBack, readHistory, readLayersAsOf } from '@outfall/projections';
 import { NO_CAUSES, readCauses } from '../audit/causes.ts';
 import { diffLayers } from '../audit/diff.ts';
 import { historyScopeOf } from '../audit/history-scope.ts';
+import { readWhy } from '../audit/why.ts';
 import { newestFirst } from '../http/paging.ts';
-import { route, WORKLOADS } from '../http/route.ts';
+import { FLEET_AND_SCOPES, route, WORKLOADS } from '../http/route.ts';
 import { scopeIdsOf } from '../scope-ids.ts';
 
 export const historyRoutes = [
@@ -31,7 +23,7 @@ export const historyRoutes = [
     operation: 'history',
     summary: "List events, newest first. A database's include the organization's changes that reached it",
     method: 'GET',
-    on: ['fleet', 'organization', 'database'],
+    on: FLEET_AND_SCOPES,
     path: '/events',
     role: 'viewer',
     query: historyQuery,
@@ -58,7 +50,7 @@ export const historyRoutes = [
     async handle(call) {
       const { db } = call.api;
       const scope = await scopeIdsOf(call);
-      const position = /^\d{1,15}$/.test(call.param('position')) ? Number(call.param('position')) : 0;
+      const position = call.position('position');
       const [event] = (await readHistory(db, scope, { positions: [position], limit: 1 })).events;
       if (!event) throw new Refusal('not_found', 'No event has that position, or this token cannot see it.');
 
@@ -103,48 +95,6 @@ export const historyRoutes = [
     path: '/why',
     role: 'viewer',
     answer: whySchema,
-    async handle(call) {
-      const { api, address } = call;
-      const { state } = await call.read();
-      const organization = findOrganization(state, address);
-      const { database, workload } = findWorkload(organization, address);
-      const { running, lastGood, failure } =
-        (await readStatuses(api.db, [workload.id])).get(workload.id) ?? {};
-      const uri = formatUri(address);
-      if (running === undefined || !lastGood) return { uri, revision: null, ...NO_CAUSES, keys: [], failure };
-
-      const layers = await readLayersAsOf(api.db, state, address, lastGood.asOf);
-      const { version = 0, endpoint, protocol } = layers.project ?? {};
-      const project = Object.entries({
-        OTEL_EXPORTER_OTLP_ENDPOINT: endpoint,
-        OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
-      })
-        .filter(([, setting]) => setting !== undefined)
-        .map(([key]) => [key, { scope: 'project', version }] as const);
-      const entries = [
-        ...new Map<string, { scope: 'org' | 'db' | 'project'; version: number }>([
-          ...effectiveEntries(layers),
-          ...project,
-        ]),
-      ];
-      const authors = await readAuthors(
-        api.db,
-        organization.id,
-        entries.map(([, entry]) => entry.version),
-      );
-      const scope = { organizationId: organization.id, databaseId: database.id };
-      const keys = entries.map(([key, entry]) => ({
-        key,
-        scope: entry.scope,
-        setBy: authors.get(entry.version),
-      }));
-      return {
-        uri,
-        revision: running,
-        ...(await readCauses(api.db, scope, lastGood.causes)),
-        keys: keys.sort((a, b) => (a.key < b.key ? -1 : 1)),
-        failure,
-      };
-    },
+    handle: async (call) => readWhy(call.api.db, (await call.read()).state, call.address),
   }),
 ];

@@ -4,6 +4,7 @@ import { backendRoutes } from './backends.ts';
 import { connectionTestRoutes } from './connection-tests.ts';
 import { databaseRoutes } from './databases.ts';
 import { deletionRoutes } from './deletions.ts';
+import { deliveryRoutes } from './deliveries.ts';
 import { historyRoutes } from './history.ts';
 import { leakedKeyRoutes } from './leaked-keys.ts';
 import { maintenanceRoutes } from './maintenance.ts';
@@ -25,6 +26,7 @@ export const ROUTES: readonly Route[] = [
   ...deletionRoutes,
   ...secretRoutes,
   ...backendRoutes,
+  ...deliveryRoutes,
   ...connectionTestRoutes,
   ...telemetryRoutes,
   ...historyRoutes,

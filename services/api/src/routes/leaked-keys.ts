@@ -12,6 +12,7 @@ import {
 import { countValues } from '@outfall/keyring';
 import { indexKeys, lastChangeOf } from '@outfall/projections';
 import { readProgress } from '@outfall/subscription';
+import { listOf } from '@outfall/wording';
 import { readAuthors } from '../audit/authors.ts';
 import { findStale } from '../audit/stale-values.ts';
 import type { Api } from '../context.ts';
@@ -102,10 +103,9 @@ async function refuseWhileInUse(
   const stale = await findStale(api, organization, workloadsIn(organization, database?.name), key);
   const uris = [...new Set(stale.filter((one) => one.scopeId === scopeId).map(({ uri }) => uri))].sort();
   if (uris.length > 0) {
-    const more = uris.length > MAX_NAMED_WORKLOADS ? ` and ${uris.length - MAX_NAMED_WORKLOADS} more` : '';
     throw new Refusal(
       'conflict',
-      `An old value of ${key} still runs, or is about to, in ${uris.slice(0, MAX_NAMED_WORKLOADS).join(', ')}${more}. Restart them first.`,
+      `An old value of ${key} still runs, or is about to, in ${listOf(uris, MAX_NAMED_WORKLOADS)}. Restart them first.`,
     );
   }
   await indexKeys(api.db, organization.id);

@@ -13,7 +13,6 @@ import {
   changePlan,
   commandStream,
   createOrganization,
-  findOrganization,
   formatUri,
   type Organization,
   readName,
@@ -56,7 +55,7 @@ export const organizationRoutes = [
     async handle(call) {
       const { api, caller, query } = call;
       if (caller.organizationId !== undefined) {
-        const own = findOrganization((await call.read()).state, call.address);
+        const own = await call.readOrganization();
         return pageBy([viewOf(own, caller)], ({ name }) => name, query);
       }
       const found: OrganizationView[] = [];
@@ -87,7 +86,7 @@ export const organizationRoutes = [
     path: '',
     role: 'viewer',
     answer: organizationSchema,
-    handle: async (call) => viewOf(findOrganization((await call.read()).state, call.address), call.caller),
+    handle: async (call) => viewOf(await call.readOrganization(), call.caller),
   }),
 
   route({

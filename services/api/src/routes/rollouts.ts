@@ -139,10 +139,8 @@ async function joinEveryOrganization(call: Call, rollout: number): Promise<void>
 }
 
 async function findRollout(call: Call): Promise<RolloutRecord> {
-  const id = call.param('id');
-  const [rollout] = /^\d{1,15}$/.test(id)
-    ? await readRollouts(call.api.db, await scopeIdsOf(call), { ids: [Number(id)], limit: 1 })
-    : [];
+  const asked = { ids: [call.position('id')], limit: 1 };
+  const [rollout] = await readRollouts(call.api.db, await scopeIdsOf(call), asked);
   if (rollout) return rollout;
   throw new Refusal(
     'not_found',

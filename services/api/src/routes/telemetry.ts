@@ -2,7 +2,6 @@ import { logRecordSchema, spanSchema, type TelemetryQuery } from '@outfall/built
 import { pageOf, type TelemetryPage, telemetryQuery, telemetryWindow } from '@outfall/contract';
 import {
   DAY_MS,
-  findOrganization,
   findWorkload,
   RETENTION_DAYS,
   refOf,
@@ -44,7 +43,7 @@ async function readBack<Item>(
   call: Call<WorkloadAddress, z.output<typeof telemetryQuery>>,
   read: (workload: WorkloadRef, query: TelemetryQuery) => Promise<Item[]>,
 ): Promise<TelemetryPage<Item>> {
-  const organization = findOrganization((await call.read()).state, call.address);
+  const organization = await call.readOrganization();
   const workload = refOf(organization, findWorkload(organization, call.address));
   const { since: askedMs, tail, trace } = call.query;
   const days = RETENTION_DAYS[organization.plan];

@@ -18,16 +18,15 @@ import {
   mint,
   parseUri,
   revokeToken,
-  type State,
   scopeOfToken,
   type Token,
   unknownToken,
 } from '@outfall/domain';
 import { findToken, issueToken, streamsWithTokens } from '../access/token-hashes.ts';
-import type { Call } from '../http/call.ts';
 import { pageBy } from '../http/paging.ts';
 import { route } from '../http/route.ts';
 import { newId } from '../new-id.ts';
+import { statesWithin } from '../states-within.ts';
 
 export const tokenRoutes = [
   route({
@@ -71,7 +70,7 @@ export const tokenRoutes = [
     async handle(call) {
       const scope = call.query.scope === undefined ? call.address : parseUri(call.query.scope);
       await call.authorize('viewer', scope);
-      const tokens = (await statesWithin(call, scope)).flatMap((state) =>
+      const tokens = (await statesWithin(call, scope, streamsWithTokens)).flatMap((state) =>
         [...state.tokens.values()].flatMap((token) => {
           const own = scopeOfToken(state, token);
           return covers(scope, own) ? [viewOf(token, own)] : [];
@@ -123,14 +122,6 @@ export const tokenRoutes = [
     }),
   }),
 ];
-
-async function statesWithin(call: Call, scope: Address): Promise<State[]> {
-  if (scope.organization !== undefined) return [(await call.read(scope)).state];
-  const { db, aggregates } = call.api;
-  const states: State[] = [];
-  for (const stream of await streamsWithTokens(db)) states.push((await aggregates.load(db, stream)).state);
-  return states;
-}
 
 function viewOf({ id, name, role, owner, expiresAt }: Token, scope: Address): TokenView {
   return { id, name, role, scope: formatUri(scope), owner, expiresAt };

@@ -19,7 +19,6 @@ import {
   removeWebhook,
   replayWebhook,
   Secret,
-  type State,
   scopeOfWebhook,
   webhooksWithin,
 } from '@outfall/domain';
@@ -28,10 +27,10 @@ import { encryptWebhookSecrets } from '@outfall/keyring';
 import { streamsWithWebhooks, withDeliveryState } from '@outfall/projections';
 import type { Call } from '../http/call.ts';
 import { pageBy } from '../http/paging.ts';
-import { type Route, route, SCOPES } from '../http/route.ts';
+import { FLEET_AND_SCOPES, type Route, route, SCOPES } from '../http/route.ts';
 import { newId } from '../new-id.ts';
+import { statesWithin } from '../states-within.ts';
 
-const PLACES = ['fleet', 'organization', 'database'] as const;
 const SECRET_BYTES = 32;
 
 const routes = [
@@ -39,7 +38,7 @@ const routes = [
     operation: 'webhooks.add',
     summary: "Post the scope's events to a URL, signed and in order",
     method: 'POST',
-    on: PLACES,
+    on: FLEET_AND_SCOPES,
     path: '/webhooks',
     role: 'admin',
     body: addWebhookBody,
@@ -72,13 +71,13 @@ const routes = [
     operation: 'webhooks.list',
     summary: 'List the webhooks within a scope, and whether their receivers keep up',
     method: 'GET',
-    on: PLACES,
+    on: FLEET_AND_SCOPES,
     path: '/webhooks',
     role: 'viewer',
     query: pageQuery,
     answer: pageOf(webhookSchema),
     async handle(call) {
-      const webhooks = (await statesWithin(call)).flatMap((state) =>
+      const webhooks = (await statesWithin(call, call.address, streamsWithWebhooks)).flatMap((state) =>
         webhooksWithin(state, call.address).map((webhook) => {
           const { id, origin, filters } = webhook;
           return { id, scope: formatUri(scopeOfWebhook(state, webhook)), origin, filters };
@@ -93,7 +92,7 @@ const routes = [
     operation: 'webhooks.remove',
     summary: 'Remove a webhook, and erase its URL and its secret',
     method: 'DELETE',
-    on: PLACES,
+    on: FLEET_AND_SCOPES,
     path: '/webhooks/:id',
     role: 'admin',
     body: reasonBody,
@@ -112,7 +111,7 @@ const routes = [
     operation: 'webhooks.replay',
     summary: 'Send again from a position, or skip ahead to it',
     method: 'POST',
-    on: PLACES,
+    on: FLEET_AND_SCOPES,
     path: '/webhooks/:id/replay',
     role: 'admin',
     body: replayWebhookBody,
@@ -139,18 +138,10 @@ export const webhookRoutes = routes.flatMap((shared): Route[] => {
   ];
 });
 
-async function statesWithin(call: Call): Promise<State[]> {
-  if (call.address.organization !== undefined) return [(await call.read()).state];
-  const { db, aggregates } = call.api;
-  const states: State[] = [];
-  for (const stream of await streamsWithWebhooks(db)) states.push((await aggregates.load(db, stream)).state);
-  return states;
-}
-
 /** An unknown id leads to the fleet's stream, or the scope's own, where the command is refused. */
 async function locate(call: Call): Promise<{ id: string; stream: string }> {
   const id = call.param('id').toLowerCase();
-  const states = await statesWithin(call);
+  const states = await statesWithin(call, call.address, streamsWithWebhooks);
   const holder =
     call.address.organization === undefined ? states.find(({ webhooks }) => webhooks.has(id)) : states[0];
   return { id, stream: commandStream(holder?.organization?.id) };
