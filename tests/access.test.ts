@@ -513,6 +513,7 @@ describe("an organization's credential", () => {
       const { db, save, configs } = await entrusted();
       const same = { [PLAIN_HEADERS]: 'k=of-org' };
 
+      await save({ [PLAIN_ENDPOINT]: AWAY });
       await save({ [PLAIN_ENDPOINT]: `${HOME}/otlp` });
       expect(await configs()).toMatch(/home\.example\.com\/otlp.*of-org/);
       expect((await save(same)).recorded).toBe(false);
@@ -528,6 +529,49 @@ describe("an organization's credential", () => {
       await save({ ...same, [PLAIN_ENDPOINT]: 'https://third.example.com' });
       await save({ [PLAIN_ENDPOINT]: 'https://fourth.example.com' });
       expect(await configs()).toMatch(/fourth\.example\.com.*of-org/);
+    });
+
+    test('stays in use when the token changes only the path of an endpoint that a wider token approved', async () => {
+      const { db, save, send } = await entrusted();
+      const isActive = async (uri = db) => (await backendOf(uri, 'default')).active;
+
+      await save({ [PLAIN_ENDPOINT]: `${HOME}/otlp` });
+      await outfall.save(db, { OTEL_EXPORTER_OTLP_LOGS_HEADERS: 'k=logs' });
+      expect(await isActive()).toBe(true);
+
+      await save({ [PLAIN_ENDPOINT]: AWAY });
+      await save({ [PLAIN_ENDPOINT]: `${AWAY}/first` });
+      expect(await isActive()).toBe(false);
+      await outfall.save(db, { [PLAIN_ENDPOINT]: AWAY });
+      await save({ [PLAIN_ENDPOINT]: `${AWAY}/otlp` });
+      expect(await isActive()).toBe(true);
+
+      const third = 'https://third.example.com';
+      await outfall.call('PUT', `${pathOf(db)}/services/web/project`, { endpoint: third });
+      await send('PUT', '/services/web/project', { endpoint: `${third}/otlp` });
+      expect(await isActive(`${db}/web`)).toBe(true);
+      await send('PUT', '/services/web/project', { endpoint: `${third}:8443/otlp` });
+      expect(await isActive(`${db}/web`)).toBe(false);
+    });
+
+    test("is refused where it would stop a token's backend, until the host is confirmed", async () => {
+      const { db, save, send, configs } = await entrusted();
+      const rotate = (beside) => outfall.save(db, { [PLAIN_HEADERS]: 'k=rotated', ...beside });
+      await save({ [PLAIN_ENDPOINT]: AWAY, [PLAIN_HEADERS]: 'k=own' });
+
+      await expect(rotate()).rejects.toThrow(
+        /422 .* to away\.example\.com:443.* check OTEL_EXPORTER_OTLP_ENDPOINT and save it again/,
+      );
+      await send('PUT', '/services/web/project', { endpoint: 'https://third.example.com' });
+      await expect(rotate({ [PLAIN_ENDPOINT]: AWAY })).rejects.toThrow(
+        /422 .* to third\.example\.com:443.* apply the project file again/,
+      );
+
+      await outfall.call('PUT', `${pathOf(db)}/services/web/project`, {
+        endpoint: 'https://third.example.com',
+      });
+      await rotate({ [PLAIN_ENDPOINT]: AWAY });
+      expect(await configs()).toMatch(/away\.example\.com.*rotated.*third\.example\.com.*rotated/s);
     });
   });
 

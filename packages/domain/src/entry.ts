@@ -7,7 +7,7 @@ export interface Entry {
    * the names of headers, and the bare fact that there is PEM text. It is empty when the value is.
    */
   readonly setting?: string;
-  /** Set by a token limited to one database. */
+  /** Set by a token limited to one database, unless that changed only the path of a wider token's endpoint. */
   readonly confined?: true;
   /** On a database's credential that a wider token saved: who got to see it then. */
   readonly savedFor?: readonly string[];

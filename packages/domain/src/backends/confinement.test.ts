@@ -52,6 +52,17 @@ describe("a database's token", () => {
     },
   );
 
+  test.each([
+    [
+      { ENDPOINT__X: AWAY, TRACES_HEADERS__X: 'k=own', PROTOCOL__X: 'grpc' },
+      `check ${full('ENDPOINT__X')} and save it again`,
+    ],
+    [{ CERTIFICATE__X: authority }, `replace or unset ${full('CERTIFICATE__X')}`],
+  ])('leaves an admin only steps that are needed and can be taken, case %#', (own, steps) => {
+    const { problem } = backendOf({ organization, database: confinedLayer(own) });
+    expect(problem.split('with a wider one, ')[1]).toBe(`${steps}.`);
+  });
+
   test('cannot move it with the project file', () => {
     const layers = { organization: layer({ ENDPOINT: HOME, HEADERS: 'k=org' }), database: new Map() };
     expect(backendOf({ ...layers, project: { endpoint: AWAY, confined: true } }, 'default').active).toBe(

@@ -1,7 +1,7 @@
 export * from './addresses.ts';
 export * from './browser.ts';
 export * from './check.ts';
-export { recipientsOf, withheldKeys } from './confinement.ts';
+export { keepsApproval, recipientsOf, refuseWithheld, withheldKeys } from './confinement.ts';
 export { holdsCredential } from './keys.ts';
 export { credentialKeys, resolveBackends } from './resolve.ts';
 export * from './test-plan.ts';

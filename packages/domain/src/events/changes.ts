@@ -57,7 +57,12 @@ export const CHANGE_SCHEMAS = {
         z.object({
           key: z.string(),
           setting: z.string().optional().describe('Backend keys only: the part that is no credential.'),
-          confined: z.literal(true).optional().describe('Set by a token that is limited to one database.'),
+          confined: z
+            .literal(true)
+            .optional()
+            .describe(
+              "Set by a token that is limited to one database, unless that changed only the path of a wider token's endpoint.",
+            ),
           savedFor: z
             .array(z.string())
             .readonly()

@@ -2,14 +2,26 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   credentialKeys,
   holdsCredential,
+  keepsApproval,
   recipientsOf,
+  refuseWithheld,
   resolveBackends,
   withheldKeys,
 } from '../backends/index.ts';
-import type { Entry, Layers } from '../entry.ts';
+import type { Entry, Layers, Project } from '../entry.ts';
 import { Refusal } from '../refusal.ts';
 import type { Assignment, Edit } from './edit.ts';
-import type { Database } from './state.ts';
+import type { Database, Scope } from './state.ts';
+
+/** An endpoint that differs from a wider token's only in its path still names that token's place. */
+export function withApprovals<E extends Edit>(edit: E, { secrets }: Scope): E {
+  const set = edit.set.map((given) => {
+    const entry = secrets.get(given.key);
+    const isApproved = given.confined && keepsApproval(given.setting, entry?.setting, entry?.confined);
+    return isApproved ? { ...given, confined: undefined } : given;
+  });
+  return { ...edit, set };
+}
 
 /**
  * Completes the part of an edit that has new values, given the layers that this part leads to. A wider token's
@@ -19,13 +31,12 @@ import type { Database } from './state.ts';
 export function withRecipients(
   edit: Edit,
   changed: readonly Assignment[],
-  { secrets, workloads }: Database,
+  database: Database,
   after: Layers,
 ): Assignment[] {
-  const isWithheld = (key: string): boolean => {
-    const projects = new Map(workloads.map(({ project }) => [JSON.stringify(project), project]));
-    return [{}, ...projects.values()].some((project) => withheldKeys({ ...after, project }).includes(key));
-  };
+  const { secrets, workloads } = database;
+  const isWithheld = (key: string): boolean =>
+    [{}, ...projectsOf(database)].some((project) => withheldKeys({ ...after, project }).includes(key));
   const keys = edit.set.map(({ key }) => key);
   const isNew = new Set(changed);
   return edit.set.flatMap((given) => {
@@ -39,6 +50,21 @@ export function withRecipients(
     const layers = { ...after, project: workloads[0]?.project };
     return isNew.has(given) ? { ...given, savedFor: recipientsOf(layers, key, keys, earlier) } : [];
   });
+}
+
+/**
+ * A wider token's credential must not stop a backend that a database's token has pointed elsewhere. That holds
+ * for a client that writes one key at a time too, since it can confirm the endpoint first.
+ */
+export function refuseStopping(
+  database: Database,
+  before: Layers,
+  after: Layers,
+  keys: readonly string[],
+): void {
+  if (!keys.some(holdsCredential)) return;
+  for (const project of projectsOf(database))
+    refuseWithheld({ ...before, project }, { ...after, project }, keys);
 }
 
 /**
@@ -59,4 +85,10 @@ export function refuseUncovering(after: Layers, unset: readonly string[]): void 
       `Without ${key}, the organization's would go to this database's endpoint. Set it to an empty value, or unset the endpoint too.`,
     );
   }
+}
+
+/** Each distinct one. A database that is yet to be created has an empty one. */
+function projectsOf({ workloads }: Database): Project[] {
+  const projects = new Map(workloads.map(({ project }) => [JSON.stringify(project), project]));
+  return projects.size > 0 ? [...projects.values()] : [{}];
 }

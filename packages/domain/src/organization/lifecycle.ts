@@ -1,3 +1,4 @@
+import { keepsApproval } from '../backends/index.ts';
 import type { Project } from '../entry.ts';
 import type { Change } from '../events/changes.ts';
 import type { Plan } from '../plan.ts';
@@ -104,7 +105,9 @@ export function updateProject(state: State, address: WorkloadAddress, project: P
   const { endpoint, protocol, confined } = workload.project;
   const approved = confined && !project.confined;
   if (project.endpoint === endpoint && project.protocol === protocol && !approved) return undefined;
-  return { type: 'outfall.project.updated.v1', subject, data: { ...data, project } };
+  const { confined: _, ...unconfined } = project;
+  const updated = keepsApproval(project.endpoint, endpoint, confined) ? unconfined : project;
+  return { type: 'outfall.project.updated.v1', subject, data: { ...data, project: updated } };
 }
 
 export function requestRollout(state: State, address: OrganizationAddress, rollout?: number): Change {

@@ -3,7 +3,7 @@ import type { Entry, Layers } from '../entry.ts';
 import type { Change } from '../events/changes.ts';
 import { Refusal } from '../refusal.ts';
 import { formatUri } from '../uri.ts';
-import { refuseUncovering, withRecipients } from './confined-save.ts';
+import { refuseStopping, refuseUncovering, withApprovals, withRecipients } from './confined-save.ts';
 import type { Assignment, Edit } from './edit.ts';
 import { withSecrets } from './evolve.ts';
 import { changedKeys } from './impact.ts';
@@ -27,12 +27,13 @@ export interface StoredValues {
 export function saveSecrets(
   state: State,
   address: OrganizationAddress,
-  save: Save,
+  requested: Save,
   next: number,
   stored: StoredValues,
 ): Change<'outfall.secrets.changed.v1'> | undefined {
   const { organization, database } = findScope(state, address);
   const scope = database ?? organization;
+  const save = database ? withApprovals(requested, database) : requested;
   const subject = formatUri(address);
   const version = versionOf(organization, database);
   if (save.ifVersion && !save.ifVersion.includes(version)) {
@@ -71,8 +72,10 @@ export function saveSecrets(
   };
   const backendKeys = changedKeys(save).filter(isBackendKey);
   if (backendKeys.length > 0) {
-    const after = layersWith(set);
-    checkBackends(layersOf(organization, database), after, backendKeys);
+    const [before, after] = [layersOf(organization, database), layersWith(set)];
+    checkBackends(before, after, backendKeys);
+    if (database && !save.confined && !save.origin)
+      refuseStopping(database, before, after, changedKeys({ set, unset: [] }));
     if (save.confined && unset.length > 0) refuseUncovering(after, unset);
   }
   return { type: 'outfall.secrets.changed.v1', subject, data };
