@@ -185,8 +185,9 @@ test('why and destinations answer from what the pods ran, not from what was save
   expect(items[1].from <= items[0].to).toBe(true);
   const later = new Date(Date.parse(items[0].to) + 1).toISOString();
   expect((await outfall.get(db, `/audit/destinations?since=${later}`)).items).toEqual([
-    { ...items[1], from: null },
+    { ...items[1], from: null, setBy: undefined },
   ]);
+  expect((await outfall.get(db, `/audit/destinations?since=${items[1].from}`)).items[1]).toEqual(items[1]);
 });
 
 describe('an export', () => {

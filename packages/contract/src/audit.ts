@@ -43,7 +43,9 @@ export const destinationSchema = z.object({
   from: z.iso.datetime().nullable().describe('Null if it began before `since`.'),
   to: z.iso.datetime().nullable().describe('Null while it lasts.'),
   confirmed: z.boolean().describe('False if the pods never became ready. They may still have sent to it.'),
-  setBy: authorshipSchema.optional(),
+  setBy: authorshipSchema
+    .optional()
+    .describe('Who had set the endpoint when it began. Absent if `from` is null.'),
 });
 export type DestinationView = z.infer<typeof destinationSchema>;
 

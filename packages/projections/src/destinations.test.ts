@@ -65,7 +65,9 @@ test('a period has the destinations that the whole history gives it', async () =
   const first = head;
   await record('varied', fc.sample(anyMoves, { seed: 3, numRuns: 60 }));
   const shown = (destinations) =>
-    destinations.map((one) => `${one.workload.id} ${one.host} ${one.from} ${one.to} ${one.confirmed}`).sort();
+    destinations
+      .map((one) => `${one.workload.id} ${one.host} ${one.from} ${one.to} ${one.confirmed} ${one.asOf}`)
+      .sort();
   const all = await readDestinations(postgres.db, scope, {});
   expect(all.length).toBeGreaterThan(30);
 
@@ -73,7 +75,7 @@ test('a period has the destinations that the whole history gives it', async () =
     const since = timeOf(first + Math.round(((head + 1 - first) * step) / 12));
     const expected = all
       .filter(({ to }) => to === null || new Date(to) >= since)
-      .map((one) => (new Date(one.from) < since ? { ...one, from: null } : one));
+      .map((one) => (new Date(one.from) < since ? { ...one, from: null, asOf: null } : one));
 
     expect(shown(await readDestinations(postgres.db, scope, { since }))).toEqual(shown(expected));
   }

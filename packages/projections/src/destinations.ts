@@ -9,9 +9,11 @@ export interface Period {
   readonly until?: Date;
 }
 
-export interface DestinationInPeriod extends Omit<Destination, 'from'> {
+export interface DestinationInPeriod extends Omit<Destination, 'from' | 'asOf'> {
   /** Null if it began before the period. Only the whole history tells when. */
   readonly from: string | null;
+  /** The position whose inputs first had it. Null when `from` is, for the same reason. */
+  readonly asOf: number | null;
 }
 
 /** Every span of time in which a workload's pods had a host as a backend, and that overlaps the period. */
@@ -41,7 +43,7 @@ export async function readDestinations(
   return found
     .sort((a, b) => a.from.localeCompare(b.from))
     .map((destination) =>
-      since && new Date(destination.from) < since ? { ...destination, from: null } : destination,
+      since && new Date(destination.from) < since ? { ...destination, from: null, asOf: null } : destination,
     );
 }
 

@@ -19,14 +19,17 @@ import {
 } from '@outfall/projections';
 import { readAuthors } from './authors.ts';
 
-/** Adds to each of an organization's destinations the command that set its endpoint. */
+type Dated = DestinationInPeriod & { readonly asOf: number };
+
+/** Adds to each of an organization's destinations the command that had set its endpoint when it began, if known. */
 export async function withAuthors(
   db: Db,
   organizationId: string,
   destinations: readonly DestinationInPeriod[],
 ): Promise<DestinationView[]> {
   const versions = new Map<DestinationInPeriod, number>();
-  for (const [backend, own] of groupBy(destinations, (destination) => destination.backend)) {
+  const dated = destinations.filter((destination): destination is Dated => destination.asOf !== null);
+  for (const [backend, own] of groupBy(dated, (destination) => destination.backend)) {
     const scopes = own.flatMap(({ workload, asOf: position }) =>
       [organizationId, workload.databaseId, projectScopeId(workload)].map((scopeId) => ({
         scopeId,
@@ -44,10 +47,7 @@ export async function withAuthors(
 }
 
 /** The newest of the backend's endpoints that names the host. */
-function endpointVersion(
-  secretsAt: SecretsAt,
-  { workload, asOf: position, backend, host }: DestinationInPeriod,
-): number {
+function endpointVersion(secretsAt: SecretsAt, { workload, asOf: position, backend, host }: Dated): number {
   const at = (scopeId: string): ReadonlyMap<string, Entry> => secretsAt({ scopeId, position });
   const entries: Map<string, Entry> = effectiveEntries({
     organization: at(workload.organizationId),
