@@ -124,7 +124,7 @@ async function fillsSoon(db: Db, filters: HistoryFilters, range: Range): Promise
   return count >= limit;
 }
 
-function belongsTo({
+export function belongsTo({
   organizationId,
   databaseId,
   deletedAt = Number.MAX_SAFE_INTEGER,

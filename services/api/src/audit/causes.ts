@@ -1,6 +1,6 @@
 import type { Causes } from '@outfall/contract';
 import type { Db } from '@outfall/migrations';
-import { type HistoryScope, matching, readHistory } from '@outfall/projections';
+import { belongsTo, type HistoryScope, matching, readHistory } from '@outfall/projections';
 import { readAuthorsOf } from './authors.ts';
 
 export const NO_CAUSES: Causes = { causes: [], laterCauses: [] };
@@ -10,6 +10,11 @@ export async function readCauses(db: Db, scope: HistoryScope, positions: readonl
   const { events, through } = await readHistory(db, scope, { positions, after: 0, limit: positions.length });
   const later = positions.filter((position) => position > through);
   if (later.length === 0) return { causes: events, laterCauses: [] };
-  const authors = await readAuthorsOf(db.selectFrom('events').where(matching({ positions: later })));
+  const authors = await readAuthorsOf(
+    db
+      .selectFrom('events')
+      .where(matching({ positions: later }))
+      .where(belongsTo(scope)),
+  );
   return { causes: events, laterCauses: [...authors.values()] };
 }
