@@ -51,7 +51,7 @@ export type {
 } from './event-stream.ts';
 export type * from './options.ts';
 export { OutfallClient } from './outfall-client.ts';
-export { type ErrorCode, isPassing, OutfallError } from './outfall-error.ts';
+export { type ErrorCode, isOutage, isPassing, OutfallError } from './outfall-error.ts';
 export { randomText } from './random-text.ts';
 export { readServerUrl } from './server-url.ts';
 export { type Applied, type WaitOptions, waitUntilApplied } from './wait-until-applied.ts';

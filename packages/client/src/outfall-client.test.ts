@@ -118,10 +118,28 @@ test.each([
 test('a wait keeps to the first head, and outlasts an outage', async () => {
   const status = (head, applied) => answer({ head, applied, failures: [] });
   const { client } = await scripted(
-    [status(5, 2), hangUp, problem(503, 'unavailable'), problem(429, 'rate_limited'), status(9, 5)],
+    [
+      status(5, 2),
+      hangUp,
+      problem(503, 'unavailable'),
+      problem(429, 'rate_limited'),
+      answer('Bad gateway', 502),
+      status(9, 5),
+    ],
     {
       retries: 0,
     },
   );
   expect(await waitUntilApplied(client)).toEqual({ position: 5, applied: true, failures: [] });
+});
+
+test("a wait ends at once with the server's own fault", async () => {
+  const { client } = await scripted([
+    answer({ head: 5, applied: 2, failures: [] }),
+    problem(500, 'internal'),
+  ]);
+  await expect(waitUntilApplied(client, { timeoutMs: 2000 })).rejects.toMatchObject({
+    status: 500,
+    detail: 'It is internal.',
+  });
 });

@@ -10,7 +10,8 @@ export type ErrorCode =
   | 'redirected'
   | 'unexpected_answer';
 
-const PASSING: readonly ErrorCode[] = [
+const OUTAGE_STATUSES: readonly (number | undefined)[] = [429, 502, 503, 504];
+const OUTAGES: readonly ErrorCode[] = [
   'unreachable',
   'connection_lost',
   'timed_out',
@@ -34,7 +35,14 @@ export class OutfallError extends Error {
   }
 }
 
-/** Whether trying again later can help. */
+/** Whether the server was away or busy. A wait outlasts that, and ends with anything else. */
+export function isOutage(error: unknown): error is OutfallError {
+  return (
+    error instanceof OutfallError && (OUTAGES.includes(error.code) || OUTAGE_STATUSES.includes(error.status))
+  );
+}
+
+/** Whether trying again later can help. What runs for good outlasts the server's own faults too. */
 export function isPassing(error: unknown): error is OutfallError {
-  return error instanceof OutfallError && (PASSING.includes(error.code) || (error.status ?? 0) >= 500);
+  return (error instanceof OutfallError && (error.status ?? 0) >= 500) || isOutage(error);
 }

@@ -1,7 +1,7 @@
 import type { Status } from '@outfall/contract';
 import { FLEET_URI, formatUri } from '@outfall/domain/browser';
 import type { OutfallClient } from './outfall-client.ts';
-import { isPassing } from './outfall-error.ts';
+import { isOutage } from './outfall-error.ts';
 import { addressOf } from './paths.ts';
 import { sleep } from './sleep.ts';
 
@@ -53,5 +53,5 @@ export async function waitUntilApplied(client: OutfallClient, options: WaitOptio
 }
 
 function unlessOutage(error: unknown): undefined {
-  if (!isPassing(error)) throw error;
+  if (!isOutage(error)) throw error;
 }

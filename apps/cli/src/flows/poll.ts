@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isPassing } from '@outfall/client';
+import { isOutage } from '@outfall/client';
 import { Failure } from '../failure.ts';
 import { Progress } from '../terminal/progress.ts';
 
@@ -16,7 +16,7 @@ export async function poll<Outcome>(
   try {
     for (let round = 0; ; round++) {
       const outcome = await look(progress).catch((error) => {
-        if (round === 0 || !isPassing(error)) throw error;
+        if (round === 0 || !isOutage(error)) throw error;
         return void progress.sayOnce(`${error.detail} Trying again.`);
       });
       if (outcome !== undefined) return outcome;
