@@ -13,7 +13,7 @@ export class Authenticator {
   readonly #operatorHash: Buffer;
   readonly #callers: LRUCache<string, Caller>;
   readonly #waiting = new Capacity('requests that wait for their token to be checked', 2000);
-  /** The hashes that were an operator's when last checked. They only get its place in `#waiting`. */
+  /** The hashes that were an operator's when last checked. They only get its place in an overload. */
   readonly #operators = new Set<string>();
 
   constructor(db: Db, aggregates: Aggregates, operatorToken: Secret) {
@@ -23,7 +23,7 @@ export class Authenticator {
     const rows = new LRUCache<string, TokenRow>({
       max: 100_000,
       ignoreFetchAbort: true,
-      fetchMethod: (hash) => lookups.during(() => findToken(db, 'hash', hash)),
+      fetchMethod: (hash) => lookups.during(() => findToken(db, 'hash', hash), this.#claimOf(hash)),
     });
     this.#callers = new LRUCache<string, Caller>({
       max: 10_000,
@@ -61,9 +61,10 @@ export class Authenticator {
   }
 
   #check(hash: string): Promise<Caller | undefined> {
-    return this.#waiting.during(
-      () => this.#callers.fetch(hash),
-      this.#operators.has(hash) ? OPERATOR : undefined,
-    );
+    return this.#waiting.during(() => this.#callers.fetch(hash), this.#claimOf(hash));
+  }
+
+  #claimOf(hash: string): Caller | undefined {
+    return this.#operators.has(hash) ? OPERATOR : undefined;
   }
 }

@@ -1,4 +1,5 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { type Caller, OPERATOR } from '@outfall/domain';
 import { type Keyring, seal, unseal } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
@@ -7,6 +8,8 @@ import { Capacity } from '../http/capacity.ts';
 export const SESSION_SECONDS = 12 * 3600;
 export const LINK_SECONDS = 120;
 
+const SECRET_BYTES = 32;
+const MARK_BYTES = 16;
 const NOW = sql<Date>`now()`;
 
 /**
@@ -28,8 +31,8 @@ export class Sessions {
   }
 
   /** Answers with the cookie's value, which opens the session only together with `csrf`. */
-  async begin(tokenHash: string, csrf: string): Promise<string> {
-    const cookie = newSecret();
+  async begin(tokenHash: string, csrf: string, caller: Caller): Promise<string> {
+    const cookie = this.#newSecret(caller);
     await this.#store(sessionSecret(cookie, csrf), tokenHash, SESSION_SECONDS);
     return cookie;
   }
@@ -41,23 +44,23 @@ export class Sessions {
       .select('sealed')
       .where('id', '=', this.#idOf(secret))
       .where('expires_at', '>', NOW);
-    const row = await this.#lookups.during(() => query.executeTakeFirst());
+    const row = await this.#lookups.during(() => query.executeTakeFirst(), this.#claimOf(cookie));
     return row && this.#open(secret, row.sealed);
   }
 
   async end(cookie: string, csrf: string): Promise<void> {
-    await this.#take(sessionSecret(cookie, csrf));
+    await this.#take(sessionSecret(cookie, csrf), this.#claimOf(cookie));
   }
 
-  async issueLink(tokenHash: string): Promise<string> {
-    const code = newSecret();
+  async issueLink(tokenHash: string, caller: Caller): Promise<string> {
+    const code = this.#newSecret(caller);
     await this.#store(`link\n${code}`, tokenHash, LINK_SECONDS);
     return code;
   }
 
   /** Answers with the token's hash, to one caller only. */
   redeemLink(code: string): Promise<string | undefined> {
-    return this.#take(`link\n${code}`);
+    return this.#take(`link\n${code}`, this.#claimOf(code));
   }
 
   async expire(): Promise<void> {
@@ -75,14 +78,33 @@ export class Sessions {
       .execute();
   }
 
-  async #take(secret: string): Promise<string | undefined> {
+  async #take(secret: string, claim: Caller | undefined): Promise<string | undefined> {
     const query = this.#db
       .deleteFrom('sessions')
       .where('id', '=', this.#idOf(secret))
       .where('expires_at', '>', NOW)
       .returning('sealed');
-    const row = await this.#lookups.during(() => query.executeTakeFirst());
+    const row = await this.#lookups.during(() => query.executeTakeFirst(), claim);
     return row && this.#open(secret, row.sealed);
+  }
+
+  /** An operator's ends in a mark that any replica can check without a look-up. */
+  #newSecret({ role }: Caller): string {
+    const bytes = randomBytes(SECRET_BYTES);
+    if (role === 'operator') this.#markOf(bytes).copy(bytes, SECRET_BYTES - MARK_BYTES);
+    return bytes.toString('base64url');
+  }
+
+  /** The mark opens nothing. It only gets an operator's place in `#lookups`. */
+  #claimOf(text: string): Caller | undefined {
+    const bytes = Buffer.from(text, 'base64url');
+    if (bytes.length !== SECRET_BYTES) return undefined;
+    return timingSafeEqual(bytes.subarray(-MARK_BYTES), this.#markOf(bytes)) ? OPERATOR : undefined;
+  }
+
+  #markOf(secret: Buffer): Buffer {
+    const random = secret.toString('hex', 0, SECRET_BYTES - MARK_BYTES);
+    return this.#keyring.digest('operator mark', random).subarray(0, MARK_BYTES);
   }
 
   #idOf(secret: string): string {
@@ -92,10 +114,6 @@ export class Sessions {
   #open(secret: string, sealed: Buffer): string {
     return unseal(this.#keyring.digest('session key', secret), sealed, '').toString();
   }
-}
-
-function newSecret(): string {
-  return randomBytes(32).toString('base64url');
 }
 
 function sessionSecret(cookie: string, csrf: string): string {

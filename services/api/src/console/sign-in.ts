@@ -26,9 +26,9 @@ export const consoleLinkRoute = route({
   role: 'viewer',
   status: 201,
   answer: consoleLinkSchema,
-  async handle({ api, request }) {
+  async handle({ api, request, caller }) {
     // It takes the token itself, or a session could renew itself for ever.
-    const code = await api.sessions.issueLink(hashToken(bearerOf(request)));
+    const code = await api.sessions.issueLink(hashToken(bearerOf(request)), caller);
     // A browser never sends the fragment, so the code reaches no proxy's log.
     return { path: `/console/#link=${code}`, expiresInSeconds: LINK_SECONDS };
   },
@@ -46,7 +46,7 @@ export function serveSignIn(app: FastifyInstance, api: Api, limitRate: LimitRate
       const caller = await api.authenticator.authenticateHash(tokenHash);
       request.call = new Call(api, reply, caller, caller.scope);
       await limitRate(request, reply);
-      setCookie(api, reply, await api.sessions.begin(tokenHash, csrf), SESSION_SECONDS);
+      setCookie(api, reply, await api.sessions.begin(tokenHash, csrf, caller), SESSION_SECONDS);
       return {};
     },
   );
