@@ -365,6 +365,19 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     await see(page, 'The endpoint moves to another host');
     await finish(page, 'Close');
 
+    // It asks too while it cannot learn whether the organization has a host.
+    await page.route(/\/secrets(\?|$)/, (route) =>
+      route.request().method() === 'GET' ? route.abort() : route.continue(),
+    );
+    await page.reload();
+    await press(card, 'Edit');
+    await fill(page, { Endpoint: '' });
+    await press(page, 'Review');
+    await see(page, 'The endpoint moves to another host');
+    await finish(page, 'Close');
+    await page.unrouteAll();
+    await page.reload();
+
     await press(card, 'Inherit');
     await finish(page, 'Save and restart');
     await see(card, '25%Organization');

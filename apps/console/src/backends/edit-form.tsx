@@ -58,14 +58,15 @@ export function EditForm({ scope, backend }: BackendProps): ReactNode {
   const [isReplacing, setReplacing] = useState(false);
   const [approvedFor, setApprovedFor] = useState<string>();
   const test = useConnectionTest(edit, () => client.testBackend(scope, backend.name, edit));
-  const secrets = useSecrets(scope).data ?? [];
+  const secrets = useSecrets(scope);
   if (isReplacing) return <AddForm scope={scope} replacing={backend} />;
 
   const origin = originOf(typed.endpoint);
   const movesCredential =
     backend.headerNames.length > 0 &&
     origin !== originOf(opened.endpoint) &&
-    (origin !== '' || wouldInheritHost(backend, secrets));
+    (origin !== '' ||
+      mayInheritHost(backend, secrets.isSuccess && !secrets.isFetching ? secrets.data : undefined));
   return (
     <SaveForm
       title={`Edit ${backend.name}`}
@@ -122,10 +123,10 @@ function RatioField({ editing: { typed, change } }: { editing: Editing }): React
   );
 }
 
-/** Whether unsetting the endpoint sends the database's own headers to the organization's. */
-function wouldInheritHost({ name, sources }: BackendView, secrets: readonly SecretView[]): boolean {
+/** Whether unsetting the endpoint sends the database's own headers to the organization's. Not knowing is a yes. */
+function mayInheritHost({ name, sources }: BackendView, secrets: readonly SecretView[] | undefined): boolean {
   return (
-    secrets.some(({ key, overridesOrg }) => key === keyOf('endpoint', name) && overridesOrg) &&
+    (secrets?.some(({ key, overridesOrg }) => key === keyOf('endpoint', name) && overridesOrg) ?? true) &&
     Object.entries(sources).some(([setting, source]) => /headers$/i.test(setting) && source === 'db')
   );
 }
