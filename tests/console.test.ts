@@ -410,6 +410,24 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     expect(await ratio()).toBe(0.7);
   });
 
+  test('an edit while the plan is on its way is saved only after a plan of its own', async () => {
+    const db = `${await outfall.organization('orders')}:orders`;
+    const page = await visit(at(db, 'secrets'));
+    await Promise.all([page.waitForResponse(/dryRun/), press(page, 'Add secrets')]);
+    await fill(page, { Key: 'FIRST', Value: '1' });
+    await page.route(/dryRun/, (route) => fill(page, { Key: 'SECOND' }).then(() => route.continue()));
+
+    await Promise.all([
+      page.waitForEvent('requestfinished', (sent) => /FIRST/.test(sent.postData())),
+      press(page, 'Review'),
+    ]);
+    await press(page, 'Review');
+    await see(page.getByRole('dialog').getByRole('listitem'), 'SECOND');
+    await finish(page, 'Save and restart');
+
+    expect(await keysOf(db)).toEqual(['SECOND']);
+  });
+
   test('the history shows a save live, with its diff and effects, filters it and reverts it', async () => {
     const org = await withGrafana('orders');
     const db = `${org}:orders`;
@@ -431,9 +449,10 @@ describe.skipIf(!available('chromium'))('in Chromium', { timeout: 180_000 }, () 
     expect(await outfall.restarts(db)).toEqual([3]);
     await pick(page, 'Show', 'Saves');
     await eventually(async () => expect(await page.locator('summary').count()).toBe(3));
-    await fill(page, { Actor: 'nobody' });
+    await fill(page, { Actor: 'oper%61tor' });
     await press(page, 'Filter');
     await see(page, 'No events match');
+    expect(await page.getByLabel('Actor', { exact: true }).inputValue()).toBe('oper%61tor');
   });
 
   test('workloads are restarted, stopped and started, by keyboard too, and once if the answer is lost', async () => {

@@ -42,6 +42,7 @@ export function AddForm({ scope, replacing }: { scope: string; replacing?: Backe
       title={replacing ? `Replace ${replacing.name}` : 'Add a backend'}
       scope={target}
       scopes={mayChoose ? [scope, organization] : [scope]}
+      values={{ answers, target }}
       summary={logsNotice}
       extraAction={test.button()}
       send={(options) => client.addBackend(target, name, form, options)}

@@ -45,6 +45,7 @@ export function RatioForm({ scope, backend }: BackendProps): ReactNode {
     <SaveForm
       title={`Sampling ratio of ${backend.name}`}
       scope={scope}
+      values={editing.typed}
       send={(options) => client.saveSecrets(scope, editing.edit, options)}
     >
       <RatioField editing={editing} />
@@ -71,6 +72,7 @@ export function EditForm({ scope, backend }: BackendProps): ReactNode {
     <SaveForm
       title={`Edit ${backend.name}`}
       scope={scope}
+      values={{ typed, approvedFor }}
       extraAction={test.button()}
       send={async (options) => {
         if (movesCredential && approvedFor !== origin)

@@ -19,6 +19,8 @@ interface Props {
   readonly scopes?: readonly string[];
   /** The fields. Without any, the dialog opens on the plan. */
   readonly children?: ReactNode;
+  /** What the fields hold. */
+  readonly values?: object;
   /** Stands above the plan. */
   readonly summary?: ReactNode;
   readonly verb?: string;
@@ -32,6 +34,7 @@ export function SaveForm({
   scope,
   scopes = [scope],
   children,
+  values,
   summary,
   verb = 'Save',
   extraAction,
@@ -42,10 +45,13 @@ export function SaveForm({
   const versions = useVersions(scopes);
   const ifVersion = versions.data?.get(scope);
 
-  const plan = useMutation({ mutationFn: (version?: number) => send({ dryRun: true, ifVersion: version }) });
+  // A plan keeps the `send` that made it, since a later render's may send something else.
+  const plan = useMutation({
+    mutationFn: async (version?: number) => ({ ...(await send({ dryRun: true, ifVersion: version })), send }),
+  });
   const save = useMutation({
-    mutationFn: (apply: SaveOptions['apply']) =>
-      send({ apply, reason: reason.trim() || undefined, ifVersion: plan.data?.version }),
+    mutationFn: ([planned, apply]: [NonNullable<typeof plan.data>, SaveOptions['apply']]) =>
+      planned.send({ apply, reason: reason.trim() || undefined, ifVersion: planned.version }),
     onSuccess({ waiting }) {
       toast(
         waiting.length > 0 ? `Saved. Waiting for a restart: ${count(waiting.length, 'workload')}.` : 'Saved.',
@@ -54,6 +60,11 @@ export function SaveForm({
       void refresh(LIVE);
     },
   });
+
+  // An edit drops the plan that is on its way. An error stays in sight while its cause is put right.
+  useEffect(() => {
+    if (!plan.isError) plan.reset();
+  }, [JSON.stringify(values)]);
 
   const hasFields = children !== undefined;
   const { mutate: makePlan } = plan;
@@ -104,7 +115,7 @@ export function SaveForm({
       look={apply === 'auto' ? 'primary' : 'plain'}
       isDisabled={isBlocked}
       isPending={save.isPending}
-      onPress={() => save.mutate(apply)}
+      onPress={() => save.mutate([plan.data, apply])}
     >
       {label}
     </Button>

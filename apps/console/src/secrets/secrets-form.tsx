@@ -22,6 +22,7 @@ export function SecretsForm({ scope, fixedKey }: { scope: string; fixedKey?: str
     <SaveForm
       title={fixedKey ? `Set ${fixedKey}` : 'Add secrets'}
       scope={scope}
+      values={entries}
       summary={
         emptied.length > 0 && (
           <Notice tone="warn">An empty value replaces whatever {listOf(emptied)} held.</Notice>
