@@ -1,4 +1,4 @@
-import type { Event } from '@outfall/client';
+import type { Authorship, Event } from '@outfall/client';
 import { hasCauses, type Save } from '@outfall/wording';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
@@ -20,14 +20,7 @@ export function EventDetail({ scope, event }: { scope: string; event: Event }): 
       <Loaded query={query}>
         {({ causes, laterCauses, effects, moreEffects }) =>
           hasCauses(event) ? (
-            <>
-              <Related noun="causes" events={causes} more={laterCauses.length > 0} />
-              {laterCauses.length > 0 && (
-                <p className="small muted">
-                  Then {laterCauses.map(({ position, actor }) => `#${position} by ${actor}`).join(', ')}.
-                </p>
-              )}
-            </>
+            <Related noun="causes" events={[...causes, ...laterCauses]} />
           ) : (
             <Related noun="effects" events={effects} more={moreEffects} />
           )
@@ -44,7 +37,8 @@ function Related({
   more,
 }: {
   noun: string;
-  events: readonly Event[];
+  /** Of causes too large to send, only the author is known. */
+  events: readonly (Event | Authorship)[];
   more?: boolean;
 }): ReactNode {
   if (events.length === 0) return <p className="muted">It has no {noun} so far.</p>;
@@ -53,12 +47,24 @@ function Related({
       <strong className="capital">
         {more ? `${noun}: the first ${events.length.toLocaleString('en')}` : noun}
       </strong>
-      <Paged items={events} noun={noun} size={16} textOf={({ subject, type }) => `${subject} ${type}`}>
+      <Paged
+        items={events}
+        noun={noun}
+        size={16}
+        textOf={(event) => ('type' in event ? `${event.subject} ${event.type}` : event.actor)}
+      >
         {(page) => (
           <ol className="small related" aria-label={noun}>
             {page.map((event) => (
               <li key={event.position}>
-                <span className="muted">#{event.position}</span> <Sentence event={event} brief />
+                <span className="muted">#{event.position}</span>{' '}
+                {'type' in event ? (
+                  <Sentence event={event} brief />
+                ) : (
+                  <>
+                    by <bdi>{event.actor}</bdi>
+                  </>
+                )}
               </li>
             ))}
           </ol>
