@@ -12,11 +12,11 @@ groups:
           description: Check the API's pods and Postgres. Tenants' pods keep running meanwhile.
 
       - alert: OutfallConsumerLagging
-        expr: max by (consumer) (outfall_consumer_lag_events) > 0
-        for: 10m
+        expr: max by (consumer) (outfall_consumer_lag_seconds) > 300
+        for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.consumer }} has not caught up with the log in 10 minutes."
+          summary: "{{ $labels.consumer }} is more than 5 minutes behind the log."
           description: Saves are accepted but not applied. Check that service's pods, and Kafka.
 
       - alert: OutfallStreamParked

@@ -12,6 +12,10 @@ export const statusSchema = z
       z.object({
         name: z.string(),
         lag: z.int().describe('Events that it has not handled.'),
+        lagSeconds: z
+          .number()
+          .optional()
+          .describe("The age of the oldest of them, or zero. Only in the whole fleet's status."),
         tasks: z.int().describe('Workloads that it has yet to deal with.'),
         parked: z.int().describe('Streams whose next event fails, and is being tried again.'),
       }),

@@ -10,6 +10,8 @@ export interface ConsumerProgress {
   readonly name: string;
   /** Events that it has not handled. */
   readonly lag: number;
+  /** The age of the oldest of them, or zero. Only for the whole fleet, since that may be any tenant's event. */
+  readonly lagSeconds?: number;
   /** Workloads that it has yet to deal with. */
   readonly tasks: number;
   readonly parked: number;
@@ -37,8 +39,11 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
   // An error's text is about Outfall's own machinery, which a tenant has no business seeing.
   const errorText = (column: string): RawBuilder<string> =>
     organizationId === undefined ? sql.ref(column) : sql`'Outfall met an error, and keeps trying.'`;
-  const backlog = sql`consumers.name, events.stream, events.subject,
+  const backlog = sql`consumers.name, events.stream, events.subject, events.time,
     case when effect_key is null then events.position else (data -> 'causes' ->> 0)::bigint end as cause`;
+  const lagSeconds = sql`'lagSeconds', greatest(0, extract(epoch from now() - case
+    when topic is null then (select time from events where position = consumers.position + 1)
+    else (select min(time) from unhandled where name = consumers.name) end)),`;
 
   const { rows } = await sql<Progress>`
     with head as (
@@ -71,6 +76,7 @@ export async function readProgress(db: Db, scope: ScopeIds): Promise<Progress> {
           'name', name,
           'lag', case when topic is null then greatest(head.position - consumers.position, 0)
             else (select count(*) from unhandled where name = consumers.name) end,
+          ${organizationId === undefined ? lagSeconds : sql``}
           'tasks', (select count(*) from open where worker = name and cause is not null),
           'parked', (select count(subject) from parked where consumer = name)
         ) order by name)

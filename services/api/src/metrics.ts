@@ -5,6 +5,7 @@ import { Gauge, Histogram } from 'prom-client';
 
 const BACKLOGS = [
   ['lag', 'outfall_consumer_lag_events', 'Events that a consumer has not handled.'],
+  ['lagSeconds', 'outfall_consumer_lag_seconds', "The age of a consumer's oldest unhandled event, or zero."],
   ['tasks', 'outfall_consumer_tasks', 'Workloads that a worker has yet to deal with.'],
   ['parked', 'outfall_consumer_parked_streams', 'Streams whose next event keeps failing.'],
 ] as const;
@@ -46,7 +47,7 @@ export function measureBacklogs({ db, metrics }: Host): void {
         const progress = await read();
         this.reset();
         for (const consumer of progress?.consumers ?? [])
-          this.set({ consumer: consumer.name }, consumer[field]);
+          this.set({ consumer: consumer.name }, consumer[field] ?? 0);
       },
     });
   }

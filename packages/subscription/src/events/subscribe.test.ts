@@ -172,7 +172,17 @@ onBothDatabases((postgres) => {
       const [events, later] = [await write(2, stream), await write(150)];
       await eventually(async () => expect(await handledOf(later)).toEqual(later));
 
+      const ageOf = ({ time }) => (Date.now() - Date.parse(time)) / 1000;
+      await sql`update consumers set enabled = true, position = ${events[0].position - 1} where name = 'relay'`.execute(
+        postgres.db,
+      );
+      const least = ageOf(events[0]);
       const progress = await readProgress(postgres.db, {});
+      for (const name of ['projector', 'relay']) {
+        const { lagSeconds } = progress.consumers.find((consumer) => consumer.name === name);
+        expect(lagSeconds).toBeGreaterThan(least - 0.002);
+        expect(lagSeconds).toBeLessThan(ageOf(events[0]) + 0.002);
+      }
       expect(await handledOf(events)).toEqual([]);
       expect(projectorIn(progress)).toMatchObject({ lag: 3, parked: 1 });
       expect(progress).toMatchObject({
@@ -181,10 +191,15 @@ onBothDatabases((postgres) => {
       });
       const ofTenant = await readProgress(postgres.db, { organizationId: stream.slice('org-'.length) });
       expect(ofTenant.waiting).toMatchObject([{ note: 'Outfall met an error, and keeps trying.' }]);
+      expect(JSON.stringify(ofTenant)).not.toContain('lagSeconds');
 
       broken = false;
       await eventually(async () => expect(await handledOf(events)).toEqual(events));
-      expect(projectorIn(await readProgress(postgres.db, {}))).toMatchObject({ lag: 0, parked: 0 });
+      expect(projectorIn(await readProgress(postgres.db, {}))).toMatchObject({
+        lag: 0,
+        lagSeconds: 0,
+        parked: 0,
+      });
     });
   });
 });
