@@ -1,6 +1,7 @@
 export * from './aggregates.ts';
 export * from './append.ts';
 export * from './chain.ts';
+export * from './effect-key.ts';
 export * from './epochs.ts';
 export * from './lock.ts';
 export * from './pages.ts';

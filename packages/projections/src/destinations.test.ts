@@ -1,4 +1,5 @@
 import { anyMoves, play, WORKLOAD } from '@outfall/domain/life.fixture';
+import { effectKeyOf } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
 import fc from 'fast-check';
@@ -22,11 +23,8 @@ function* eventsOf(workload, moves) {
     }
     const host = life.effects[index + 1]?.data.inputs ?? 'unpublished';
     const backends = [{ name: 'X', targets: { logs: `https://${host}/v1/logs` } }];
-    yield {
-      type,
-      effect_key: `${workload.id} ${index}`,
-      data: { ...data, workload, backends, asOf: positions.get(data.asOf) },
-    };
+    const effect = { type, data: { ...data, workload, backends, asOf: positions.get(data.asOf) } };
+    yield { ...effect, effect_key: effectKeyOf(effect) };
   }
 }
 

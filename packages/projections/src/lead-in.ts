@@ -1,5 +1,5 @@
 import type { ChangeEvent, EffectEvent, WorkloadStatus } from '@outfall/domain';
-import { positionAt, readPage } from '@outfall/event-store';
+import { effectKeyPrefix, positionAt, readPage } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import { type HistoryScope, walkHistory } from './history.ts';
@@ -13,6 +13,7 @@ type Creation = Extract<ChangeEvent, { type: (typeof CREATED)[number] }>;
 
 interface Created {
   readonly id: string;
+  readonly keyPrefix: string;
   readonly databaseId: string;
   readonly position: number;
 }
@@ -31,11 +32,11 @@ export async function readLeadIn(db: Db, scope: HistoryScope, since: Date): Prom
         select (data ->> 'asOf')::bigint from events
         where scope_id >= "databaseId" and scope_id <= "databaseId" and position <= ${last}
           and case when position <= workload.position then true
-            when type = any (${STARTED}::text[]) then starts_with(effect_key, workload.id || ' ') end
+            when type = any (${STARTED}::text[]) then starts_with(effect_key, "keyPrefix") end
         order by scope_id desc, position desc limit 1
       ), workload.position)) as origin
       from json_to_recordset(${JSON.stringify(workloads)}::json)
-        as workload (id text, "databaseId" text, position bigint)
+        as workload ("keyPrefix" text, "databaseId" text, position bigint)
       group by "databaseId"
     )
     select position from origins, lateral (
@@ -56,6 +57,7 @@ async function mayHaveRun(db: Db, scope: HistoryScope, since: Date): Promise<Cre
   for await (const events of walkHistory(db, scope, { type: CREATED, until }, readPage)) {
     const page = (events as Creation[]).map(({ position, data }) => ({
       id: data.workloadId,
+      keyPrefix: effectKeyPrefix(data.workloadId),
       databaseId: data.databaseId,
       position,
     }));

@@ -1,5 +1,5 @@
 import { type Effect, effectStream, formatUri, groupBy } from '@outfall/domain';
-import { append, LOG_CHANNEL, type NewRun } from '@outfall/event-store';
+import { append, effectKeyOf, LOG_CHANNEL, type NewRun } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { decideEffects, type EffectDecision, type Statuses } from '@outfall/projections';
 import type { Host } from '@outfall/service-host';
@@ -26,12 +26,7 @@ function runsOf(effects: readonly Effect[], actor: string): NewRun[] {
   const drafts = effects.map((effect) => {
     const { workload } = effect.data;
     const stream = effectStream(workload.databaseId);
-    return { stream, subject: formatUri(workload), actor, effectKey: keyOf(effect), ...effect };
+    return { stream, subject: formatUri(workload), actor, effectKey: effectKeyOf(effect), ...effect };
   });
   return [...groupBy(drafts, ({ stream }) => stream)].map(([stream, drafts]) => ({ stream, drafts }));
-}
-
-/** The log holds at most one effect of the same workload, type, cause and attempt. */
-function keyOf({ type, data }: Effect): string {
-  return `${data.workload.id} ${type} ${data.asOf} ${'attempt' in data ? data.attempt : 0}`;
 }
