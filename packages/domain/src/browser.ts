@@ -6,4 +6,5 @@ export { keyOf } from './backends/keys.ts';
 export * from './events/checkpoint.ts';
 export * from './group-by.ts';
 export * from './refusal.ts';
+export * from './rollouts/standing.ts';
 export * from './uri.ts';

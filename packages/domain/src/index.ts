@@ -5,6 +5,7 @@ export * from './effective.ts';
 export * from './entry.ts';
 export * from './events/index.ts';
 export * from './group-by.ts';
+export * from './key.ts';
 export * from './name.ts';
 export * from './organization/index.ts';
 export * from './plan.ts';

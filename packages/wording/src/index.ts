@@ -6,6 +6,7 @@ export * from './effects.ts';
 export * from './events.ts';
 export * from './lists.ts';
 export * from './printable.ts';
-export { isOutlined, type Save } from './saves.ts';
+export { type Save, shownSetting } from './saves.ts';
+export * from './severity.ts';
 export * from './shell.ts';
 export * from './span-tree.ts';

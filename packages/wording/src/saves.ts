@@ -27,16 +27,16 @@ export function saveOf(
 }
 
 /** The setting of headers or PEM text only describes the value, and must not read as if it were the value. */
-export function isOutlined(key: string): boolean {
-  return /_(HEADERS|CERTIFICATE|CLIENT_KEY)(__|$)/.test(key);
+export function shownSetting(key: string, setting: string | undefined): string | undefined {
+  return setting && /_(HEADERS|CERTIFICATE|CLIENT_KEY)(__|$)/.test(key) ? undefined : setting;
 }
 
 function assignmentOf({ key, setting }: Save['data']['set'][number]): string {
   if (setting === '') return `${key} to nothing`;
-  return setting === undefined || isOutlined(key) ? key : `${key}=${setting}`;
+  return shownSetting(key, setting) === undefined ? key : `${key}=${setting}`;
 }
 
 function formerly(key: string, before: string | undefined, after?: string): string {
-  if (before === undefined || before === after || (before !== '' && isOutlined(key))) return '';
+  if (before === after || shownSetting(key, before) === undefined) return '';
   return ` (was ${before || 'empty'})`;
 }

@@ -1,7 +1,8 @@
+import { isKey } from '@outfall/domain';
 import { type Assignment, faultAt } from './assignment.ts';
 
 const BLANKS_AND_COMMENTS = /(?:\s+|#[^\n]*)*/y;
-const KEY_AND_EQUALS = /(?:export[^\S\n]+)?([A-Za-z_]\w*)[^\S\n]*=/y;
+const KEY_AND_EQUALS = /(?:export[^\S\n]+)?([^\s=]+)[^\S\n]*=/y;
 const OPENING_QUOTE = /[^\S\n]*["'`“‘„]/y;
 const QUOTED = /\s*(?:"([^"\\]*(?:\\.[^"\\]*)*)"|'([^']*)'|`([^`]*)`)[^\S\n]*(?:#[^\n]*)?(?:\n|$)/sy;
 const REST_OF_LINE = /[^\n]*/y;
@@ -24,7 +25,7 @@ export function readEnvFormat(text: string): Assignment[] {
   for (take(BLANKS_AND_COMMENTS); position < text.length; take(BLANKS_AND_COMMENTS)) {
     const offset = position;
     const key = take(KEY_AND_EQUALS)?.[1];
-    if (key === undefined) {
+    if (key === undefined || !isKey(key)) {
       throw faultAt(
         text,
         offset,

@@ -1,3 +1,4 @@
+import { isKey } from '@outfall/domain';
 import { visit } from 'jsonc-parser';
 import { type Assignment, faultAt } from './assignment.ts';
 
@@ -18,7 +19,7 @@ export function readJsonFormat(text: string): Assignment[] {
       onObjectBegin: (offset) => (property ? refuseValue(offset) : undefined),
       onArrayBegin: refuseValue,
       onObjectProperty: (key, offset) => {
-        if (!/^[A-Za-z_]\w*$/.test(key)) {
+        if (!isKey(key)) {
           throw faultAt(text, offset, 'has a key that is not letters, digits and underscores. Rename it.');
         }
         property = { key, offset };

@@ -33,6 +33,7 @@ test.each([
   ['A=1\nB="s3cret\nC="3"\n', 'line 2 opens a quote'],
   ['A=“s3cret”', 'line 1 opens a quote'],
   ['A="x\ny"\nB: s3cret\n', 'line 3 is not KEY=VALUE'],
+  ['A=1\n1s3cret=2\n', 'line 2 is not KEY=VALUE'],
   ['A=s3cret\nA=2\n', 'lines 1 and 2'],
   ['otel_exporter_otlp_headers=k=s3cret\nOTEL_EXPORTER_OTLP_HEADERS=k=2', 'lines 1 and 2'],
   ['{"A": "s3cret",\n"A": "2"}', 'lines 1 and 2'],

@@ -1,11 +1,10 @@
+import { isKey } from '@outfall/domain';
 import { UsageError } from '../failure.ts';
 import { readValue, STDIN } from './read-input.ts';
 
-const KEY = /^[A-Za-z_]\w*$/;
-
 /** Checked here as well as by the server, so that a misplaced credential is neither sent nor quoted. */
 export function checkKeys(words: readonly string[]): void {
-  const wrong = words.findIndex((word) => !KEY.test(word));
+  const wrong = words.findIndex((word) => !isKey(word));
   if (wrong < 0) return;
   throw new UsageError(
     `Key ${wrong + 1} is not valid. A key has letters, digits and _, and no digit first. A URI starts with pxt://.`,

@@ -1,5 +1,5 @@
 import type { BackendView, Diff } from '@outfall/client';
-import { isOutlined } from '@outfall/wording';
+import { shownSetting } from '@outfall/wording';
 import { align } from '../terminal/table.ts';
 import { paint, type Text } from '../terminal/text.ts';
 
@@ -28,8 +28,8 @@ function markOf({ before, after }: { before: unknown; after: unknown }): Text {
 function keyChange({ key, before, after }: KeyDiff): string {
   const sides = [before, after].flatMap((side) => {
     if (!side) return [];
-    const shown = side.setting === undefined || isOutlined(key) ? '[secret]' : side.setting;
-    return `${side.setting === '' ? 'empty' : shown} (${side.scope})`;
+    const shown = shownSetting(key, side.setting) ?? '[secret]';
+    return `${shown || 'empty'} (${side.scope})`;
   });
   return sides[0] === sides[1] ? `${sides[0]}, with another value` : sides.join(' -> ');
 }

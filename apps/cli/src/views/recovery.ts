@@ -1,11 +1,11 @@
 import type { ChangeEvent } from '@outfall/domain';
-import { authorOf, changeOf, count } from '@outfall/wording';
+import { authorOf, changeOf, count, shortType } from '@outfall/wording';
 import type { Survey } from '../recovery/survey.ts';
 
 const MAX_LISTED = 20;
 
 /** What these took away is back, which matters more than what other commands added. */
-const TAKING_AWAY = /\.(erased|deleted|removed)\.v\d+$/;
+const TAKING_AWAY = /\.(erased|deleted|removed)$/;
 
 export function surveyLines({ head, lostCommands, revocations, workloads }: Survey): string[] {
   return [
@@ -34,7 +34,7 @@ export function surveyLines({ head, lostCommands, revocations, workloads }: Surv
 
 function lossLines(lost: readonly ChangeEvent[], revocations: readonly ChangeEvent[]): string[] {
   const sentence = (event: ChangeEvent): string => `${event.time} ${authorOf(event)} ${changeOf(event)}`;
-  const isUndone = ({ type }: ChangeEvent): boolean => TAKING_AWAY.test(type);
+  const isUndone = (event: ChangeEvent): boolean => TAKING_AWAY.test(shortType(event));
   const revoked = new Set(revocations);
   const others = lost.filter((event) => !revoked.has(event) && !isUndone(event));
   return [

@@ -1,4 +1,5 @@
 import type { RolloutView } from '@outfall/client';
+import { STANDINGS, type Standing } from '@outfall/domain';
 import { listOf, shortType } from '@outfall/wording';
 import type { Columns } from '../terminal/table.ts';
 import { paint, type Style } from '../terminal/text.ts';
@@ -11,9 +12,7 @@ const STYLES: Readonly<Record<RolloutView['state'], Style>> = {
   failed: 'red',
   completed: 'green',
 };
-const USUAL = ['done', 'restarting', 'queued'] as const;
-const RARE = ['failed', 'unchanged', 'deferred', 'superseded'] as const;
-type Standing = (typeof USUAL | typeof RARE)[number];
+const ALWAYS_SHOWN: readonly Standing[] = ['done', 'restarting', 'queued'];
 
 export const ROLLOUT_COLUMNS: Columns<RolloutView> = {
   ID: ({ id }) => `${id}`,
@@ -25,7 +24,7 @@ export const ROLLOUT_COLUMNS: Columns<RolloutView> = {
 };
 
 export function progressOf(rollouts: readonly RolloutView[]): [words: string, done: number, total: number] {
-  const total = sum(rollouts, [...USUAL, ...RARE]);
+  const total = sum(rollouts, STANDINGS);
   const ids = rollouts.map(({ id }) => id);
   return [
     `Rollout${ids.length > 1 ? 's' : ''} ${listOf(ids, 3)}: ${tallyOf(rollouts)}`,
@@ -35,7 +34,9 @@ export function progressOf(rollouts: readonly RolloutView[]): [words: string, do
 }
 
 function tallyOf(rollouts: readonly RolloutView[]): string {
-  const shown = [...USUAL, ...RARE.filter((standing) => sum(rollouts, [standing]) > 0)];
+  const shown = STANDINGS.filter(
+    (standing) => ALWAYS_SHOWN.includes(standing) || sum(rollouts, [standing]) > 0,
+  );
   return shown.map((standing) => `${sum(rollouts, [standing])} ${standing}`).join(', ');
 }
 

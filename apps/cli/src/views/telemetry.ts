@@ -1,11 +1,12 @@
 import type { LogRecord, Span } from '@outfall/client';
-import { formatDuration, spanTree } from '@outfall/wording';
+import { formatDuration, gravityOf, spanTree } from '@outfall/wording';
 import { align, type Columns } from '../terminal/table.ts';
 import { paint, type Text } from '../terminal/text.ts';
 
 const NANOS_PER_SECOND = 1_000_000_000n;
 /** Past this, a tree stops indenting, or a long chain would print in quadratic space. */
 const MAX_TREE_DEPTH = 32;
+const STYLES = { error: 'red', warning: 'yellow', ordinary: 'dim' } as const;
 
 export const SPAN_COLUMNS: Columns<Span> = {
   START: ({ startTimeUnixNano }) => paint('dim', formatTime(startTimeUnixNano)),
@@ -26,7 +27,7 @@ export function logLines(records: readonly LogRecord[]): Text[] {
   return records.flatMap(({ timeUnixNano, severity, body }) => {
     const [first = '', ...rest] = body.trimEnd().replaceAll('\t', '    ').split(/\r?\n/);
     const level = (severity ?? '-').padEnd(5);
-    const style = /^(error|fatal|crit)/i.test(level) ? 'red' : /^warn/i.test(level) ? 'yellow' : 'dim';
+    const style = STYLES[gravityOf(severity)];
     return [
       [paint('dim', formatTime(timeUnixNano)), ' ', paint(style, level), ' ', first],
       ...rest.map((line) => `    ${line}`),

@@ -1,5 +1,5 @@
 import type { Diff } from '@outfall/client';
-import { isOutlined, type Save } from '@outfall/wording';
+import { type Save, shownSetting } from '@outfall/wording';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
@@ -53,6 +53,6 @@ function changesIn({ data: { set, unset, previous = {}, databaseId } }: Save): C
 }
 
 function lineOf(key: string, { scope, setting }: NonNullable<Change['after']>, seenFrom: string): string {
-  const value = setting === '' ? '(empty)' : setting !== undefined && !isOutlined(key) ? setting : '(hidden)';
+  const value = (shownSetting(key, setting) ?? '(hidden)') || '(empty)';
   return `${key} = ${value}${scope === 'org' && levelOf(seenFrom) === 'database' ? ', from the organization' : ''}`;
 }

@@ -1,4 +1,5 @@
 import { collect, type RolloutView } from '@outfall/client';
+import { STANDINGS } from '@outfall/domain/browser';
 import { shortType } from '@outfall/wording';
 import type { ReactNode } from 'react';
 import { ProgressBar } from 'react-aria-components';
@@ -14,7 +15,6 @@ import { Time } from '../ui/time.tsx';
 
 const NEWEST = 3;
 const MOST_UNFINISHED = 20;
-const TALLIES = ['done', 'restarting', 'queued', 'failed', 'unchanged', 'deferred', 'superseded'] as const;
 const STATES: Record<RolloutView['state'], [string, Tone]> = {
   running: ['Running', 'info'],
   paused: ['Paused', 'warn'],
@@ -54,14 +54,14 @@ async function readRollouts(scope: string): Promise<RolloutView[]> {
 
 function RolloutRow(rollout: RolloutView): ReactNode {
   const { id, uri, command, actor, time, state, queued, restarting } = rollout;
-  const total = TALLIES.reduce((sum, tally) => sum + rollout[tally], 0);
+  const total = STANDINGS.reduce((sum, tally) => sum + rollout[tally], 0);
   const [label, tone] = STATES[state];
   const isHeld = state === 'paused' || state === 'halted';
   const control = useCommand(
     () => (isHeld ? client.resumeRollout(id) : client.pauseRollout(id)),
     `Rollout ${id} was ${isHeld ? 'resumed' : 'paused'}.`,
   );
-  const tallies = TALLIES.filter((tally) => rollout[tally] > 0)
+  const tallies = STANDINGS.filter((tally) => rollout[tally] > 0)
     .map((tally) => `${rollout[tally].toLocaleString('en')} ${tally}`)
     .join(', ');
 

@@ -1,4 +1,5 @@
 import type { LogRecord } from '@outfall/client';
+import { gravityOf } from '@outfall/wording';
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
 import type { PageProps } from '../shell/place.ts';
@@ -12,6 +13,7 @@ import { type Selection, useSelection, useTelemetry } from './selection.ts';
 import { SelectionBar } from './selection-bar.tsx';
 
 const PREVIEW_LENGTH = 400;
+const TONES = { error: 'bad-text', warning: 'warn-text', ordinary: 'muted' };
 
 export function LogsPage({ scope }: PageProps): ReactNode {
   const selection = useSelection(scope);
@@ -53,11 +55,7 @@ export function LogsPage({ scope }: PageProps): ReactNode {
 
 function Line({ record, selection }: { record: LogRecord; selection: Selection }): ReactNode {
   const { timeUnixNano, severity, body, traceId, attributes, resource } = record;
-  const tone = /^(error|fatal|crit)/i.test(severity ?? '')
-    ? 'bad-text'
-    : /^warn/i.test(severity ?? '')
-      ? 'warn-text'
-      : 'muted';
+  const tone = TONES[gravityOf(severity)];
   const summary = (
     <span className="log-line">
       <span className="muted">

@@ -7,6 +7,7 @@ import {
   readProject,
 } from '../backends/index.ts';
 import type { Entry, Project } from '../entry.ts';
+import { isKey } from '../key.ts';
 import { quoted } from '../quoted.ts';
 import { Refusal } from '../refusal.ts';
 import type { Secret } from '../secret.ts';
@@ -35,7 +36,6 @@ export interface Author {
   readonly allow: AllowList;
 }
 
-const KEY = /^[A-Za-z_][A-Za-z0-9_]*$/;
 const RESERVED = /^(PIXELTABLE|OUTFALL)_/i;
 
 export function readEdit(
@@ -69,7 +69,7 @@ export function readKey(text: string): string {
   if (text.length > MAX_KEY_LENGTH) {
     throw new Refusal('limit_exceeded', `A key has at most ${MAX_KEY_LENGTH} characters.`);
   }
-  if (!KEY.test(text)) {
+  if (!isKey(text)) {
     throw new Refusal(
       'invalid',
       `The key ${quoted(text)} is not valid. Use letters, digits and _, and no digit first.`,

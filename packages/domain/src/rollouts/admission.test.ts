@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { admit, roomInWave } from './admission.ts';
-import { STANDINGS, stateOf } from './rollout.ts';
+import { stateOf } from './rollout.ts';
+import { STANDINGS } from './standing.ts';
 
 const WIDE = { fleet: 1000, organization: 1000 };
 

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { anyMoves, Life, play } from '../workloads/life.fixture.ts';
 import { pauseRollout, resumeRollout } from './control.ts';
-import { holdsSlot, membershipOf, STANDINGS, stateOf, tallyMoves } from './rollout.ts';
+import { holdsSlot, membershipOf, stateOf, tallyMoves } from './rollout.ts';
+import { STANDINGS } from './standing.ts';
 
 const EMPTY = { id: 1, paused: false, excused: 0, ...Object.fromEntries(STANDINGS.map((name) => [name, 0])) };
 

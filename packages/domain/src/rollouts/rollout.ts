@@ -1,22 +1,7 @@
 import { nextRestart, nextRetreat } from '../workloads/attempts.ts';
 import { published, type WorkloadStatus } from '../workloads/status.ts';
+import type { Standing } from './standing.ts';
 
-/**
- * Where a workload stands in its rollout.
- * - `unchanged`: it runs that revision already.
- * - `deferred`: it has no pods to restart, and takes the revision when it has.
- * - `superseded`: a later command gave it another target first.
- */
-export const STANDINGS = [
-  'queued',
-  'restarting',
-  'done',
-  'unchanged',
-  'deferred',
-  'failed',
-  'superseded',
-] as const;
-export type Standing = (typeof STANDINGS)[number];
 export type Tally = Readonly<Record<Standing, number>>;
 
 /** The workloads that one command released. Its id is that command's position. */
