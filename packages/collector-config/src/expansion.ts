@@ -9,9 +9,13 @@ export class Expanded {
 
 /**
  * The collector expands `${…}` in any value, from its environment and its files, and reads `$$` as `$`.
- * Escaping the finished config as a whole means that no setting, present or future, can be overlooked.
+ * Every part of a config becomes text here, so no setting, present or future, can be overlooked.
  */
-export function escapeExpansion(value: unknown): unknown {
+export function escapedJson(part: object): string {
+  return JSON.stringify(escapeExpansion(part));
+}
+
+function escapeExpansion(value: unknown): unknown {
   if (typeof value === 'string') return value.includes('$') ? value.split('$').join('$$') : value;
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Expanded) return value.text;

@@ -1,6 +1,6 @@
 import { CREDENTIAL, MASKED } from './credential-pattern.ts';
 import { quoted, transform } from './ottl.ts';
-import type { Component } from './pipeline.ts';
+import { type Component, renderedOnce } from './pipeline.ts';
 
 const REPLACE = `${quoted(CREDENTIAL)}, ${quoted(MASKED)}`;
 
@@ -39,25 +39,27 @@ function maskAsJson(context: string, field: string, condition: string): string[]
 const ORIGIN = ['resource', 'scope'].map((context) => ({ context, statements: maskAttributes(context) }));
 
 /** Replaces credentials in resources, scopes, log records and spans. Metric points are left as they are. */
-export const MASKING: Component = transform('mask', {
-  metrics: ORIGIN,
-  traces: [
-    ...ORIGIN,
-    {
-      context: 'span',
-      statements: [maskText('span.name'), maskText('span.status.message'), ...maskAttributes('span')],
-    },
-    { context: 'spanevent', statements: [maskText('spanevent.name'), ...maskAttributes('spanevent')] },
-  ],
-  logs: [
-    ...ORIGIN,
-    {
-      context: 'log',
-      statements: [
-        maskText('log.body'),
-        ...maskAsJson('log', 'body', 'IsMap(log.body) or IsList(log.body)'),
-        ...maskAttributes('log'),
-      ],
-    },
-  ],
-});
+export const MASKING: Component = renderedOnce(
+  transform('mask', {
+    metrics: ORIGIN,
+    traces: [
+      ...ORIGIN,
+      {
+        context: 'span',
+        statements: [maskText('span.name'), maskText('span.status.message'), ...maskAttributes('span')],
+      },
+      { context: 'spanevent', statements: [maskText('spanevent.name'), ...maskAttributes('spanevent')] },
+    ],
+    logs: [
+      ...ORIGIN,
+      {
+        context: 'log',
+        statements: [
+          maskText('log.body'),
+          ...maskAsJson('log', 'body', 'IsMap(log.body) or IsList(log.body)'),
+          ...maskAttributes('log'),
+        ],
+      },
+    ],
+  }),
+);

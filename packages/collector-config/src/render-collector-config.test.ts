@@ -12,7 +12,7 @@ const GRAFANA = {
 const FILES = { builtin: { kind: 'files', directory: '/data' } } as const;
 
 const render = (...args: Parameters<typeof collectorInputs>) =>
-  renderCollectorConfig(collectorInputs(...args));
+  JSON.parse(renderCollectorConfig(collectorInputs(...args)));
 const samplers = ({ processors }) => Object.keys(processors).filter((id) => id.startsWith('tail_sampling'));
 
 test('the Grafana example gives its URL, its decoded header and the three policies in order', () => {
@@ -63,8 +63,8 @@ test('neither the order of backends nor an inactive one changes the config', () 
   const inputs = collectorInputs(GRAFANA, FILES);
   const { backends } = collectorInputs({ ...GRAFANA, OTEL_EXPORTER_OTLP_HEADERS__UNFINISHED: 'x-key=1' });
 
-  expect(JSON.stringify(renderCollectorConfig({ ...inputs, backends: backends.toReversed() }))).toBe(
-    JSON.stringify(renderCollectorConfig(inputs)),
+  expect(renderCollectorConfig({ ...inputs, backends: backends.toReversed() })).toBe(
+    renderCollectorConfig(inputs),
   );
 });
 

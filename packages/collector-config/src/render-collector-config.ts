@@ -3,7 +3,6 @@ import { backendExporter } from './backend-exporter.ts';
 import { builtinExporter, builtinExtensions } from './builtin-exporter.ts';
 import { queueBytes } from './delivery.ts';
 import type { Destination } from './destination.ts';
-import { escapeExpansion } from './expansion.ts';
 import { identity } from './identity.ts';
 import type { CollectorInputs } from './inputs.ts';
 import { intake } from './intake.ts';
@@ -14,8 +13,8 @@ import { healthCheck, selfTelemetry } from './self-telemetry.ts';
 import { stampStoredTime } from './stored-time.ts';
 import { tracePipelines } from './trace-pipelines.ts';
 
-/** A workload's whole collector config, to be written as JSON. docs/collector.md explains its shape. */
-export function renderCollectorConfig(inputs: CollectorInputs): object {
+/** A workload's whole collector config, as JSON. docs/collector.md explains its shape. */
+export function renderCollectorConfig(inputs: CollectorInputs): string {
   const entry = intake(inputs.ports, identity(inputs));
   const traces = destinations(inputs, 'traces');
   const logs = destinations(inputs, 'logs');
@@ -26,7 +25,7 @@ export function renderCollectorConfig(inputs: CollectorInputs): object {
     ...[...traces, ...logs].flatMap(({ onward }) => onward ?? []),
   ];
   const extensions = [healthCheck(inputs), ...builtinExtensions(inputs)];
-  return escapeExpansion(assemble(pipelines, extensions, selfTelemetry(inputs))) as object;
+  return assemble(pipelines, extensions, selfTelemetry(inputs));
 }
 
 function destinations({ backends, builtin, credentials }: CollectorInputs, signal: Signal): Destination[] {

@@ -151,7 +151,7 @@ describe.skipIf(!available('collector'))("the collector's validate", () => {
 
     await fc.assert(
       fc.asyncProperty(scopeKeys, surroundings, async (keys, overrides) => {
-        const config = renderCollectorConfig(collectorInputs(keys, overrides));
+        const config = JSON.parse(renderCollectorConfig(collectorInputs(keys, overrides)));
         for (const id of Object.keys(config.exporters)) exporterTypes.add(id.split('/')[0]);
         await validateCollectorConfig(config, POD);
       }),
@@ -162,7 +162,7 @@ describe.skipIf(!available('collector'))("the collector's validate", () => {
   });
 
   test('refuses a config that is wrong', async () => {
-    const config = renderCollectorConfig(collectorInputs({}));
+    const config = JSON.parse(renderCollectorConfig(collectorInputs({})));
 
     await expect(validateCollectorConfig({ ...config, processors: {} })).rejects.toThrow('not configured');
   });

@@ -22,7 +22,7 @@ export function collectorConfig(
   site: Site,
   { workload, backends, credentials }: Pick<CollectorInputs, 'workload' | 'backends' | 'credentials'>,
   ports: Ports,
-): object {
+): string {
   const { host, applicationScope } = site;
   const builtin = site.builtin(workload);
   return renderCollectorConfig({ workload, backends, credentials, builtin, ports, host, applicationScope });
@@ -30,7 +30,7 @@ export function collectorConfig(
 
 export function render(keyring: Keyring, site: Site, inputs: Inputs, ports: Ports): Rendered {
   const { sidecar } = site;
-  const collector = JSON.stringify(collectorConfig(site, inputs, ports));
+  const collector = collectorConfig(site, inputs, ports);
   const environment = new Map([...inputs.variables, ...collectorVariables(ports)]);
   // Or a database's token could test a guess at an inherited value: override it, and see if the revision stays.
   const own = inputs.confined.filter((key) => inputs.credentials.has(key) || inputs.variables.has(key));

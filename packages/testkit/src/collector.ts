@@ -54,10 +54,7 @@ export async function startCollector(
   };
   const folder = await scratchFolder('collector');
   // A pod listens for probes on all its addresses. A test listens on loopback alone.
-  const config = JSON.stringify(renderCollectorConfig({ ...inputs, ports })).replaceAll(
-    '"0.0.0.0',
-    '"127.0.0.1',
-  );
+  const config = renderCollectorConfig({ ...inputs, ports }).replaceAll('"0.0.0.0', '"127.0.0.1');
   await writeFile(join(folder, 'collector.json'), config);
 
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
