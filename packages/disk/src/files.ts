@@ -15,6 +15,8 @@ import { promisify } from 'node:util';
 // Small files and folders are used synchronously: handing such a call to the thread pool costs several times
 // what the call does. Only waiting for the disk is worth a thread.
 
+const flushDescriptor = promisify(fsync);
+
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
 
@@ -54,7 +56,7 @@ export async function flush(...paths: string[]): Promise<void> {
   await Promise.all(
     paths.map(async (path) => {
       const descriptor = openSync(path, 'r');
-      await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
+      await flushDescriptor(descriptor).finally(() => closeSync(descriptor));
     }),
   );
 }

@@ -1,13 +1,11 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Layers, type Ports, resolveBackends, type Secret, type WorkloadRef } from '@outfall/domain';
 import { type Keyring, readValues } from '@outfall/keyring';
 import type { Db } from '@outfall/migrations';
+import { createPace } from '@outfall/service-host';
 import pLimit from 'p-limit';
 import { openSources, sourcesOf } from './inputs.ts';
 import { collectorConfig, type Rendered, render, type Site } from './render.ts';
 
-/** Between turns, the process serves others. */
-const RENDERS_PER_TURN = 4;
 const IDS_PER_BATCH = 100;
 const CONCURRENT_ID_BATCHES = 3;
 
@@ -48,11 +46,11 @@ export function createRenderer(db: Db, keyring: Keyring, site: Site): Renderer {
       [...credentials, ...variables].map((ref) => ({ ...ref, organizationId: workload.organizationId })),
     );
     const stored = await readValues(db, keyring, refs);
+    const pace = createPace();
     const kept: (Kept | undefined)[] = [];
     for (const { sources, ports } of planned) {
       const inputs = openSources(sources, (id) => unsaved?.get(id) ?? stored.get(id));
-      kept.push(inputs && keep(render(keyring, site, inputs, ports)));
-      if (kept.length % RENDERS_PER_TURN === 0) await nextTurn();
+      kept.push(inputs && keep(await pace(() => render(keyring, site, inputs, ports))));
     }
     return kept;
   }
@@ -68,6 +66,8 @@ export function createRenderer(db: Db, keyring: Keyring, site: Site): Renderer {
       return ids;
     },
     masked: ({ workload, layers, ports }) =>
-      collectorConfig(site, { workload, backends: resolveBackends(layers), credentials: 'masked' }, ports),
+      JSON.parse(
+        collectorConfig(site, { workload, backends: resolveBackends(layers), credentials: 'masked' }, ports),
+      ),
   };
 }

@@ -5,5 +5,6 @@ export * from './host.ts';
 export * from './logger.ts';
 export * from './loop.ts';
 export * from './metrics.ts';
+export * from './pace.ts';
 export * from './probes.ts';
 export * from './settings.ts';

@@ -3,7 +3,7 @@ import type { EpochAt, WorkloadStatus } from '@outfall/domain';
 import { readEpochs } from '@outfall/event-store';
 import { pageStatuses, readStatuses } from '@outfall/projections';
 import { intentOf, type Runtime } from '@outfall/runtime';
-import { type Host, type Loop, startLoop } from '@outfall/service-host';
+import { createPace, type Host, type Loop, startLoop } from '@outfall/service-host';
 import { markTasks } from '@outfall/subscription';
 
 const PAGE_WORKLOADS = 200;
@@ -38,9 +38,10 @@ export function startResync(
     if (performance.now() >= nextPageAt) {
       const page = await pageStatuses(db, after, PAGE_WORKLOADS);
       const epochAt = await readEpochs(db);
+      const pace = createPace();
       // One that cannot be observed gets a task, which shows the error, and holds up no other.
       const astray = await Promise.all(
-        page.map((status) => isAstray(runtime, status, epochAt).catch(() => true)),
+        page.map((status) => pace(() => isAstray(runtime, status, epochAt)).catch(() => true)),
       );
       await mark(page.filter((_, index) => astray[index]));
       after = page[PAGE_WORKLOADS - 1]?.workload.id ?? '';

@@ -1,5 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { backoffMs, type Host, messageOf, serviceCounter } from '@outfall/service-host';
+import { backoffMs, createPace, type Host, messageOf, serviceCounter } from '@outfall/service-host';
 import pLimit from 'p-limit';
 import { isolate } from '../isolate.ts';
 import { type Deferral, LEASE_MS, renewTasks, settleTasks, type Task } from './leases.ts';
@@ -59,10 +58,10 @@ export async function eachTask<Item extends { readonly task: Task }, Result>(
   deferrals: Deferral[],
   run: (item: Item) => Promise<Result | undefined>,
 ): Promise<Result[]> {
-  const results = await pLimit(CONCURRENT_TASKS).map(items, async (item, index) => {
-    // A task may need no I/O at all, and a round of those must not hold the process.
-    if (index >= CONCURRENT_TASKS) await nextTurn();
-    return run(item).catch((error) => void deferrals.push(failure(item.task, error)));
-  });
+  // A task may need no I/O at all, and a round of those must not hold the process.
+  const pace = createPace();
+  const results = await pLimit(CONCURRENT_TASKS).map(items, (item) =>
+    pace(() => run(item)).catch((error) => void deferrals.push(failure(item.task, error))),
+  );
   return results.filter((result) => result !== undefined);
 }
