@@ -65,6 +65,7 @@ export async function openEmbedded<Schema>(directory: string): Promise<Postgres<
 
   return {
     db,
+    routine: db,
     notify: (channel) => listeners.wake(channel),
     listen: (channel, wake) => listeners.add(channel, wake),
     close: () => (closing ??= close()),

@@ -4,6 +4,11 @@ import type { Kysely } from 'kysely';
 export interface Postgres<Schema> {
   /** Inside a transaction, use only the transaction: the embedded database has one connection. */
   readonly db: Kysely<Schema>;
+  /**
+   * The same database, for a fixed set of statements that run all day and go by an index whatever their parameters.
+   * On a server it has connections of its own, which keep their plans.
+   */
+  readonly routine: Kysely<Schema>;
   /** Wakes the channel's listeners in every process. Call it after the commit. */
   notify(channel: string): void;
   /**

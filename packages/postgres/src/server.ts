@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import type { Secret } from '@outfall/domain';
 import { type Kysely, sql } from 'kysely';
-import type { PoolClient, PoolConfig } from 'pg';
+import type { ClientBase, PoolClient, PoolConfig } from 'pg';
 import type { Logger } from 'pino';
 import { Listeners } from './listeners.ts';
 import { ListeningConnection } from './listening-connection.ts';
 import { Notifier } from './notifier.ts';
+import { planOnce, sendPlanned } from './planned-once.ts';
 import { checkConnection, overPool } from './pool.ts';
 import type { Postgres } from './postgres.ts';
 import { connectionString } from './server-url.ts';
@@ -14,8 +15,11 @@ import { boundingTransactions } from './transactions.ts';
 
 const CLOSE_GRACE_MS = 2_000;
 const KEEPALIVE_MS = 10_000;
+/** A new connection has to plan everything again, which makes its first statements several times slower. */
+const IDLE_CONNECTION_MS = 300_000;
 
 interface ServerLimits {
+  /** For each of the two pools. */
   readonly connections: number;
   /** Also bounds the wait for a free connection. */
   readonly connectTimeoutMs: number;
@@ -43,18 +47,14 @@ export function connectServer<Schema>(
 ): Postgres<Schema> {
   const limits = { ...DEFAULT_LIMITS, ...overrides };
   const sockets = new Set<Socket>();
-  const send = boundingTransactions(limits.idleInTransactionMs);
+  const send = boundingTransactions(limits.idleInTransactionMs, sendPlanned);
   const config: PoolConfig = {
     connectionString: connectionString(url),
     fallback_application_name: 'outfall',
     max: limits.connections,
     connectionTimeoutMillis: limits.connectTimeoutMs,
+    idleTimeoutMillis: IDLE_CONNECTION_MS,
     query_timeout: limits.queryTimeoutMs,
-    async onConnect(client): Promise<void> {
-      // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
-      await client.query("set jit = off; set default_transaction_isolation = 'read committed'");
-      if (check) await checkConnection(client as PoolClient, send, check);
-    },
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEPALIVE_MS,
     stream(): Socket {
@@ -63,7 +63,16 @@ export function connectServer<Schema>(
       return socket;
     },
   };
-  const db = overPool<Schema>({ ...config, pipeline: true }, send);
+  const pool = (prepare?: (client: PoolClient) => Promise<void>): Kysely<Schema> => {
+    async function onConnect(client: ClientBase): Promise<void> {
+      // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
+      await client.query("set jit = off; set default_transaction_isolation = 'read committed'");
+      if (check) await checkConnection(client as PoolClient, send, check);
+      await prepare?.(client as PoolClient);
+    }
+    return overPool<Schema>({ ...config, onConnect, pipeline: true }, send);
+  };
+  const [db, routine] = [pool(), pool(planOnce)];
 
   const self = randomUUID();
   const listeners = new Listeners();
@@ -82,6 +91,7 @@ export function connectServer<Schema>(
 
   return {
     db,
+    routine,
     notify(channel: string): void {
       notifier.notify(channel);
       listeners.wake(channel);
@@ -96,7 +106,7 @@ export function connectServer<Schema>(
         for (const socket of sockets) socket.destroy();
       };
       const deadline = setInterval(hangUp, CLOSE_GRACE_MS);
-      await Promise.all([listening.close(), notifier.flush().then(() => db.destroy())]);
+      await Promise.all([listening.close(), routine.destroy(), notifier.flush().then(() => db.destroy())]);
       clearInterval(deadline);
       hangUp();
     },

@@ -14,7 +14,7 @@ export const THEN_COMMIT: RawBuilder<unknown> = sql.raw(LAST);
  * Bounds how long a process can hold locks on a server. The idle limit is set with each BEGIN, because a
  * transaction pooler refuses it at connection time and loses it later.
  */
-export function boundingTransactions(idleLimitMs: number): Send {
+export function boundingTransactions(idleLimitMs: number, send: Send): Send {
   const limit = `; set local idle_in_transaction_session_timeout = ${idleLimitMs}`;
   const endedEarly = new WeakSet<PoolClient>();
 
@@ -28,11 +28,11 @@ export function boundingTransactions(idleLimitMs: number): Send {
     // Locks give the workers a fresh view only at this level, and a pooler may have lost the session's default.
     if (statement === 'begin') return client.query(`begin isolation level read committed${limit}`);
     if (statement.startsWith('start transaction ')) return client.query(statement + limit);
-    if (!statement.endsWith(LAST)) return client.query(statement, parameters);
+    if (!statement.endsWith(LAST)) return send(client, statement, parameters);
 
     endedEarly.add(client);
     // After a statement that failed, Postgres takes the COMMIT as a rollback.
-    const [result] = await Promise.all([client.query(statement, parameters), client.query('commit')]);
+    const [result] = await Promise.all([send(client, statement, parameters), client.query('commit')]);
     return result;
   };
 }

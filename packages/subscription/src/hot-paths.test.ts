@@ -7,7 +7,7 @@ import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { commitEffects } from './commit-effects.ts';
 import { advanceCheckpoints, readCheckpoints } from './events/checkpoints.ts';
-import { claimTasks, settleTasks } from './tasks/leases.ts';
+import { claimTasks, msUntilDue, settleTasks } from './tasks/leases.ts';
 import { markTasks, takePayloads } from './tasks/marks.ts';
 
 const FLEET = 10_000;
@@ -96,6 +96,7 @@ const HOT_PATHS = {
     async (trx, some) =>
       settleTasks(trx, 'test', await claimTasks(trx, 'test', { after: '', busy: [] }, some.length), []),
   ],
+  "finding an idle worker's next task": [1, (trx) => msUntilDue(trx, 'idle')],
   'marking and taking tasks': [
     2,
     async (trx, some) => {
@@ -131,13 +132,29 @@ const HOT_PATHS = {
   'reading the restart queue': [2, (trx) => lockAdmission(trx).then(() => readQueue(trx, CAPS))],
 };
 
+/** Leaves nothing behind but the connection's plans. */
+async function planWhileEmpty(routine) {
+  const trx = await routine.startTransaction().execute();
+  for (const [, work] of Object.values(HOT_PATHS)) await work(trx, workloads.slice(0, 1));
+  await trx.rollback().execute();
+}
+
 describe.each(Object.entries(STATISTICS))('in a fleet of 10,000, with %s', (_, prepare) => {
   const postgres = useDatabase();
-  beforeAll(() => prepare(postgres.db));
+  beforeAll(async () => {
+    await planWhileEmpty(postgres.routine);
+    await prepare(postgres.db);
+  });
 
   describe.each(Object.entries(HOT_PATHS))('%s', (_, [statements, work]) => {
-    test.each([1, 100])('for %i takes the same few statements, and reads only their rows', async (count) => {
-      const cost = await queryCost(postgres.db, (trx) => work(trx, workloads.slice(5000, 5000 + count)));
+    // Behind a pooler, the workers' statements are planned each time, as those of `db` are.
+    test.each([
+      [1, 'db'],
+      [100, 'db'],
+      [1, 'routine'],
+      [100, 'routine'],
+    ])('for %i on %s takes the same few statements, and reads only their rows', async (count, pool) => {
+      const cost = await queryCost(postgres[pool], (trx) => work(trx, workloads.slice(5000, 5000 + count)));
 
       expect(cost.statements).toBe(statements);
       expect(cost.scanned.filter((table) => !TINY.includes(table))).toEqual([]);

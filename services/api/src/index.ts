@@ -15,7 +15,7 @@ import { sendProblem } from './http/problems.ts';
 import { createRateLimit } from './http/rate-limit.ts';
 import { useSchemas } from './http/validation.ts';
 import { measureBacklogs, measureRequests } from './metrics.ts';
-import { preloadAggregates } from './preload.ts';
+import { preload } from './preload.ts';
 import { servePxt } from './pxt/serve.ts';
 import { eventStreamRoute } from './routes/event-stream.ts';
 import { ROUTES } from './routes/index.ts';
@@ -54,7 +54,7 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   serveSignIn(app, api, limitRate);
   servePages(app, options.consoleFolder);
 
-  await preloadAggregates(api);
+  await preload(api, host.postgres.routine);
 
   const expiry = startLoop('expire', host.logger, async () => {
     await expireAnswers(host.db);

@@ -4,8 +4,9 @@ import { builtinBackend } from '@outfall/builtin-backend';
 import { startConfigWorker } from '@outfall/config-worker';
 import type { Keyring } from '@outfall/keyring';
 import { sidecarSpec } from '@outfall/kubernetes';
-import type { Db } from '@outfall/migrations';
+import type { Schema } from '@outfall/migrations';
 import { startNotifier } from '@outfall/notifier';
+import type { Postgres } from '@outfall/postgres';
 import { startProjector } from '@outfall/projector';
 import { startRelay } from '@outfall/relay';
 import { startRestartWorker } from '@outfall/restart-worker';
@@ -18,7 +19,7 @@ import type { ServiceName } from './service-names.ts';
 
 export interface Parts {
   readonly settings: Settings;
-  readonly db: Db;
+  readonly postgres: Postgres<Schema>;
   readonly keyring: Keyring;
   readonly logger: Logger;
   readonly app: FastifyInstance;
@@ -28,7 +29,7 @@ export interface Parts {
 export function serviceStarters(
   parts: Parts,
 ): Record<ServiceName, (host: Host) => Service | Promise<Service>> {
-  const { settings, db, keyring, logger, app } = parts;
+  const { settings, postgres, keyring, logger, app } = parts;
   const { applicationScope, egressAllow, requestsPerSecond } = settings;
   const builtin = builtinBackend(settings.builtin);
   const isLocal = settings.runtime !== 'kubernetes';
@@ -37,7 +38,7 @@ export function serviceStarters(
     opened ??= openRuntime(settings, logger);
     return opened;
   };
-  const renderer = createRenderer(db, keyring, {
+  const renderer = createRenderer(postgres.routine, keyring, {
     host: isLocal ? 'local' : 'kubernetes',
     sidecar: isLocal ? undefined : sidecarSpec(settings.collectorImage),
     applicationScope,

@@ -20,6 +20,9 @@ import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
 
+/** These query the history, where the best plan depends on the filters. */
+const AD_HOC: readonly ServiceName[] = ['api', 'notifier'];
+
 export interface Server extends Service {
   readonly url: string;
 }
@@ -50,10 +53,11 @@ export async function startServer(
     const keyring = await openKeyring(db, await masterKeysOf(settings, db));
     const metrics = createMetrics();
     addProbes(app, db, metrics);
-    const starters = serviceStarters({ settings, db, keyring, logger, app });
+    const starters = serviceStarters({ settings, postgres, keyring, logger, app });
     for (const service of names) {
+      const host = { service, postgres, bus, metrics, logger: logger.child({ service }) };
       services.push(
-        await starters[service]({ service, postgres, db, bus, metrics, logger: logger.child({ service }) }),
+        await starters[service]({ ...host, db: AD_HOC.includes(service) ? db : postgres.routine }),
       );
     }
     return { url: await listen(app, settings), stop };

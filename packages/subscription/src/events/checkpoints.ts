@@ -3,7 +3,7 @@ import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
 /** The last event of a stream that a consumer has handled. */
-export interface Checkpoint {
+export interface StreamCheckpoint {
   readonly stream: string;
   readonly version: number;
   readonly hash: string;
@@ -11,11 +11,11 @@ export interface Checkpoint {
 
 /** The next events of one stream, in order and without a gap. */
 export interface StreamRun {
-  readonly after: Checkpoint;
+  readonly after: StreamCheckpoint;
   readonly events: readonly Event[];
 }
 
-interface CheckpointReading extends Checkpoint {
+interface CheckpointReading extends StreamCheckpoint {
   readonly parked: boolean;
   /** The hash that the log holds at the version asked about, or at the nearest below. */
   readonly inLog: string | null;

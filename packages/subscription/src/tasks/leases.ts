@@ -105,6 +105,7 @@ export async function msUntilDue(db: Db, worker: string): Promise<number> {
     .selectFrom('tasks')
     .select(sql<number | null>`ceil(extract(epoch from min(due_at) - now()) * 1000)::bigint`.as('waitMs'))
     .where('worker', '=', worker)
+    .where('due_at', 'is not', null)
     .executeTakeFirstOrThrow();
   return waitMs ?? Infinity;
 }

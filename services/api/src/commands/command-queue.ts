@@ -89,7 +89,7 @@ export class CommandQueue {
     const { db, postgres, logger } = this.#host;
     for (let [left, lost] = [group, 0]; left.length > 0; lost += 1) {
       const race = (via: Db): Promise<Appended> => this.#decideAndAppend(via, left, lost > 0);
-      const racing = lost < MAX_RACES ? race(db) : withLogLocked(db, race);
+      const racing = lost < MAX_RACES ? race(postgres.routine) : withLogLocked(db, race);
       const appended = await racing.catch((error) => this.#commitApart(left, error));
       if (!appended) return;
       const { decided, heads } = appended;
