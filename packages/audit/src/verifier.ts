@@ -46,11 +46,14 @@ export class Verifier {
     this.#expected = checkpoint;
   }
 
-  /** False once something is wrong, after which there is no use in reading on. */
-  add(event: Exported): boolean {
+  /**
+   * False once something is wrong, after which there is no use in reading on. `stored` is the text that the event's
+   * data was parsed from, if it comes from the log itself.
+   */
+  add(event: Exported, stored?: string): boolean {
     if (this.#firstBad) return false;
     if (this.#events === 0) this.#scope = event.partial ?? FLEET_URI;
-    this.#firstBad = this.#faultIn(event);
+    this.#firstBad = this.#faultIn(event, stored);
     if (this.#firstBad) return false;
 
     const { stream, streamversion, hash, position } = event;
@@ -83,7 +86,7 @@ export class Verifier {
     return { scope: this.#scope, position: this.#position, digest: this.#digest.copy().digest('hex') };
   }
 
-  #faultIn(event: Exported): Verdict['firstBad'] {
+  #faultIn(event: Exported, stored?: string): Verdict['firstBad'] {
     const { position, streamversion, partial = FLEET_URI, previoushash } = event;
     const bad = (problem: string, at = position): Verdict['firstBad'] => ({ position: at, problem });
     const next = this.#position + 1;
@@ -102,7 +105,7 @@ export class Verifier {
     const previous = streamversion === head.streamversion + 1 ? head.hash : previoushash;
     if (previous === undefined) return bad('The event before it in its stream is missing, or out of order.');
     const intact =
-      event.hash === chainHash(previous, event) &&
+      event.hash === chainHash(previous, event, stored) &&
       event.id === eventId(event.hash) &&
       event.specversion === '1.0' &&
       event.source === EVENT_SOURCE &&

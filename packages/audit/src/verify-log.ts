@@ -21,7 +21,7 @@ export async function verifyLog(
         stream: event.stream,
         data: event.data ?? {},
       });
-      if (!verifier.add(event)) return verifier.finish();
+      if (!verifier.add(event, row.data)) return verifier.finish();
       if (row.organization_id !== organizationId || row.scope_id !== databaseId) {
         verifier.reject(
           'It is filed under another scope than its own, which hides it from that history.',

@@ -2,7 +2,8 @@ import { type Draft, ownerOf } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { THEN_COMMIT } from '@outfall/postgres';
 import { sql } from 'kysely';
-import { contentDigest } from './chain.ts';
+import { canonicalJson, contentDigest } from './chain.ts';
+import { jsonWithData } from './read.ts';
 
 /** Notified after a commit that appended events. */
 export const LOG_CHANNEL = 'outfall_log';
@@ -67,11 +68,12 @@ export async function append(
   const drafts = runs
     .flatMap((run) => run.drafts)
     .map((draft, n) => {
-      const { stream, type, subject, actor, data, effectKey } = draft;
+      const { stream, type, subject, actor, effectKey } = draft;
       const { organizationId, databaseId } = ownerOf(draft);
       const scope_id = databaseId ?? organizationId;
-      const digest = contentDigest(draft);
-      return {
+      const data = canonicalJson(draft.data);
+      const digest = contentDigest(draft, data);
+      const row = {
         n,
         stream,
         organization_id: organizationId,
@@ -81,13 +83,13 @@ export async function append(
         subject,
         actor,
         digest,
-        data,
       };
+      return jsonWithData(row, data);
     });
 
   const { rows } = await sql<{ heads: (Head & { stream: string })[] }>`
     select append_events(
-      ${JSON.stringify(expectations)}::json, ${JSON.stringify(drafts)}::json,
+      ${JSON.stringify(expectations)}::json, ${`[${drafts.join()}]`}::json,
       ${gather(runs, 'values')}::json, ${gather(runs, 'answers')}::json, ${gather(runs, 'erasures')}::json
     ) as heads ${endsTransaction ? THEN_COMMIT : sql``}`.execute(db);
   return new Map(

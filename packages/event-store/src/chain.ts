@@ -5,16 +5,23 @@ import { stringify } from 'safe-stable-stringify';
 /** The hash that a stream's first event follows. */
 export const NO_HASH = '';
 
-/** SHA-256 of the content as JSON with sorted keys, which no store or transport can reorder or respace. */
-export function contentDigest({ actor, data, stream, subject, type }: Draft): string {
-  return hash('sha256', stringify({ actor, data, stream, subject, type }) ?? '');
+/** JSON with sorted keys, which no transport can reorder or respace. The log stores an event's data in this form. */
+export function canonicalJson(data: unknown): string {
+  return stringify(data) ?? '';
+}
+
+/** SHA-256 of the content as canonical JSON. */
+export function contentDigest(draft: Draft, data = canonicalJson(draft.data)): string {
+  const { actor, stream, subject, type } = draft;
+  const rest = JSON.stringify({ stream, subject, type }).slice(1);
+  return hash('sha256', `{"actor":${JSON.stringify(actor)},"data":${data},${rest}`);
 }
 
 /** What `event.hash` must be. The function `append_events` forms the same link once it has numbered the event. */
-export function chainHash(previous: string, event: Event): string {
+export function chainHash(previous: string, event: Event, data?: string): string {
   return hash(
     'sha256',
-    `${previous} ${contentDigest(event)} ${event.position} ${event.streamversion} ${event.epoch} ${event.time}`,
+    `${previous} ${contentDigest(event, data)} ${event.position} ${event.streamversion} ${event.epoch} ${event.time}`,
   );
 }
 

@@ -38,7 +38,11 @@ export function eventOf(row: EventRow): Event {
 
 /** The JSON of `eventOf(row)` with further attributes, made without parsing the data. */
 export function eventJson(row: EventRow, extensions?: object): string {
-  return `${JSON.stringify(Object.assign(cloudEvent(row), extensions)).slice(0, -1)},"data":${row.data}}`;
+  return jsonWithData(Object.assign(cloudEvent(row), extensions), row.data);
+}
+
+export function jsonWithData(fields: object, dataJson: string): string {
+  return `${JSON.stringify(fields).slice(0, -1)},"data":${dataJson}}`;
 }
 
 function cloudEvent(row: EventRow, data?: unknown): Event {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOG_CHANNEL, readLog } from '@outfall/event-store';
+import { LOG_CHANNEL, readRows } from '@outfall/event-store';
 import {
   type Host,
   messageOf,
@@ -15,6 +15,8 @@ import { messageFor } from './message.ts';
 
 const POLL_MS = 1000;
 const MAX_GATHER_MS = 100;
+/** Storing its position costs a commit, so batches share one. After a crash, this much is published again. */
+const STORE_WITHIN_MS = 100;
 
 /** Publishes the log to Kafka, in order and at least once. The log is the outbox. */
 export async function startRelay(host: Host): Promise<Service> {
@@ -30,16 +32,21 @@ export async function startRelay(host: Host): Promise<Service> {
   let renewAt = 0;
   let trouble: string | undefined;
 
-  async function renew(through?: number): Promise<void> {
-    position = await lead(db, self, through === undefined ? undefined : { after: position, through });
+  async function renew(): Promise<void> {
+    const through = position;
+    // If the answer is lost, it goes on from what is stored, which a republish may have moved.
+    position = undefined;
+    position = await lead(db, self, through);
     renewAt = performance.now() + (position === undefined ? POLL_MS : LEASE_MS / 3);
   }
+
+  const msToRest = (): number => Math.min(renewAt - performance.now(), POLL_MS);
 
   const loop = startLoop('relay', logger, async () => {
     if (performance.now() >= renewAt) await renew();
     if (position === undefined) return POLL_MS;
-    const { events, more } = await readLog(db, position);
-    if (events.length === 0) return POLL_MS;
+    const { events, more } = await readRows(db.selectFrom('events').where('position', '>', position));
+    if (events.length === 0) return msToRest();
 
     const messages = events.map(messageFor);
     await bus.publish(messages).catch((error) => {
@@ -48,12 +55,13 @@ export async function startRelay(host: Host): Promise<Service> {
     });
     trouble = undefined;
     published.inc(events.length);
-    await renew(events.at(-1)?.position);
+    position = events.at(-1)?.position;
+    renewAt = Math.min(renewAt, performance.now() + STORE_WITHIN_MS);
     if (more) return 0;
     // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each after the first.
     const commands = messages.filter(({ topic }) => topic === 'changes').length;
     if (commands > 1) await sleep(Math.min(commands - 1, MAX_GATHER_MS));
-    return POLL_MS;
+    return msToRest();
   });
   const unlisten = postgres.listen(LOG_CHANNEL, loop.wake);
 
@@ -63,7 +71,9 @@ export async function startRelay(host: Host): Promise<Service> {
       async stop(): Promise<void> {
         unlisten();
         await loop.stop();
-        await resign(db, self).catch((err) => logger.debug({ err }, 'The lease will lapse instead'));
+        await resign(db, self, position).catch((err) =>
+          logger.debug({ err }, 'The lease will lapse instead'),
+        );
       },
     },
   );

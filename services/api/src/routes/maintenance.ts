@@ -47,7 +47,7 @@ export const maintenanceRoutes = [
       if (from > head + 1) throw new Refusal('invalid', `The log ends at position ${head}.`);
       const { numUpdatedRows } = await db
         .updateTable('consumers')
-        .set({ position: sql`least(position, ${from - 1})` })
+        .set({ position: sql`least(position, ${from - 1})`, leader: null })
         .where('name', '=', 'relay')
         .where('enabled', '=', true)
         .executeTakeFirstOrThrow();
