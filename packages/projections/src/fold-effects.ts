@@ -1,6 +1,6 @@
 import { type Effect, evolveStatus, membershipOf, tallyMoves, type WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { moveTallies } from './rollouts.ts';
+import { moveTallies, type TallyChange } from './rollouts.ts';
 import { type Statuses, saveStatuses } from './workloads.ts';
 
 /** Folds effects into the workloads' status and their rollouts' tallies. Answers with the statuses that changed. */
@@ -14,7 +14,7 @@ export async function foldEffects(trx: Db, before: Statuses, effects: readonly E
 /** The same in two steps, so that a rebuild can fold many pages and store each status once. */
 export class EffectFold {
   readonly changed = new Map<string, WorkloadStatus>();
-  readonly #moves: ReturnType<typeof tallyMoves> = [];
+  readonly #tallies = new Map<number, TallyChange>();
 
   add(before: Statuses, effects: readonly Effect[]): void {
     for (const effect of effects) {
@@ -22,12 +22,19 @@ export class EffectFold {
       const earlier = this.changed.get(id) ?? before.get(id);
       const later = evolveStatus(earlier, effect);
       this.changed.set(id, later);
-      this.#moves.push(...tallyMoves(earlier && membershipOf(earlier), membershipOf(later)));
+      for (const { rollout, standing, by } of tallyMoves(
+        earlier && membershipOf(earlier),
+        membershipOf(later),
+      )) {
+        const change = this.#tallies.get(rollout) ?? { id: rollout };
+        change[standing] = (change[standing] ?? 0) + by;
+        this.#tallies.set(rollout, change);
+      }
     }
   }
 
   async store(trx: Db): Promise<void> {
     if (this.changed.size > 0) await saveStatuses(trx, this.changed.values());
-    await moveTallies(trx, this.#moves);
+    await moveTallies(trx, [...this.#tallies.values()]);
   }
 }

@@ -2,37 +2,38 @@ import {
   type Candidate,
   type Caps,
   type ChangeEvent,
-  type Membership,
   type Rollout,
   type Slot,
   STANDINGS,
   type Standing,
 } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { ScopeIds } from './workloads.ts';
 
 const ADMISSION_LOCK = 0x0f_fa11;
-const COLUMNS = sql.join(STANDINGS.map((standing) => sql.ref(standing)));
 
 /** Makes admissions take turns, across replicas. Once a pause has had this lock, nothing more is admitted. */
 export async function lockAdmission(trx: Db): Promise<void> {
   await sql`select pg_advisory_xact_lock(${ADMISSION_LOCK})`.execute(trx);
 }
 
-export async function moveTallies(db: Db, moves: readonly (Membership & { by: number })[]): Promise<void> {
-  if (moves.length === 0) return;
-  const sumOf = (standing: Standing): unknown =>
-    sql`coalesce(sum(by) filter (where standing = ${standing}), 0)`;
-  const added = (standing: Standing): unknown =>
-    sql`${sql.ref(standing)} = ${sql.ref(`rollouts.${standing}`)} + ${sql.ref(`excluded.${standing}`)}`;
+/** By how much a rollout's tallies move. */
+export type TallyChange = { readonly id: number } & Partial<Record<Standing, number>>;
+
+export async function moveTallies(db: Db, changes: readonly TallyChange[]): Promise<void> {
+  if (changes.length === 0) return;
   await sql`
-    insert into rollouts (id, organization_id, ${COLUMNS})
-    select rollout, (select organization_id from events where position = rollout), ${sql.join(STANDINGS.map(sumOf))}
-    from json_to_recordset(${JSON.stringify(moves)}::json) as move (rollout bigint, standing text, by integer)
-    group by rollout order by rollout
-    on conflict (id) do update set ${sql.join(STANDINGS.map(added))}
+    insert into rollouts (id, organization_id, ${eachStanding((name) => name)})
+    select id, (select organization_id from events where position = id), ${eachStanding((name) => `coalesce(${name}, 0)`)}
+    from json_to_recordset(${JSON.stringify(changes)}::json) as change (id bigint, ${eachStanding((name) => `${name} integer`)})
+    order by id
+    on conflict (id) do update set ${eachStanding((name) => `${name} = rollouts.${name} + excluded.${name}`)}
   `.execute(db);
+}
+
+function eachStanding(fragment: (column: Standing) => string): RawBuilder<unknown> {
+  return sql.raw(STANDINGS.map(fragment).join(', '));
 }
 
 /** Applies pauses and resumptions. The newest wins, so the fold can be run by anyone, any number of times. */
