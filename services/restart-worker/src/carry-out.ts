@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BuiltinBackend } from '@outfall/builtin-backend';
-import { type Attempt, type EpochAt, published, type WorkloadStatus } from '@outfall/domain';
+import type { Attempt, EpochAt, WorkloadStatus } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { readLayers, readStatuses } from '@outfall/projections';
 import type { Renderer } from '@outfall/revision';
@@ -49,8 +49,10 @@ export async function carryOut(
 
   if (await isMissing()) {
     const obstacle = await republish(db, means, status, attempt);
-    // It may be missing because the workload was removed, and a runtime has no attempt left to hold against this one.
     const now = (await readStatuses(db, [workload.id])).get(workload.id);
+    // The config worker may have applied a newer plan meanwhile, whose retention the republishing must not cut short.
+    if (!obstacle && now && now.plan !== status.plan) await builtin.provision(workload, now.plan);
+    // It may be missing because the workload was removed, and a runtime has no attempt left to hold against this one.
     if (now?.attempt?.number !== attempt.number) return undefined;
     if (obstacle) return { ...seen, ...obstacle };
   }
@@ -71,21 +73,16 @@ async function republish(
     phase: 'failed',
     detail: `Revision ${attempt.revision} is gone. Restart the workload to make a new one.`,
   } as const;
-  const target = published(status);
   const { workload, plan, ports } = status;
-  if (!target || !ports) return gone;
-  // The target may have moved on since the attempt was sent.
-  const { asOf } = (attempt.action === 'rollback' && status.lastGood) || attempt;
-  const at = { workload, asOf, project: target.project };
+  const { asOf, project } = (attempt.action === 'rollback' && status.lastGood) || attempt;
+  if (!project || !ports) return gone;
+  const at = { workload, asOf, project };
   const layersAt = await readLayers(db, [at]);
   const [rendered] = await renderer.render([{ workload, layers: layersAt(at), ports }]);
   // Only a deletion erases values that are about to run. The removal is on its way, and no rollout need halt.
   if (!rendered) return { phase: 'idle', detail: 'Its values have been erased.' };
   if (rendered.revision.id !== attempt.revision) return gone;
   await builtin.provision(workload, plan);
-  // The config worker may have applied a newer plan meanwhile, whose retention this must not cut short.
-  const newest = (await readStatuses(db, [workload.id])).get(workload.id)?.plan ?? plan;
-  if (newest !== plan) await builtin.provision(workload, newest);
   await runtime.publish(workload, rendered.revision);
   return undefined;
 }

@@ -68,3 +68,28 @@ test('an attempt that a deletion has left without its revision and its values is
 
   expect((await readStatuses(postgres.db, [deleted.id])).get(deleted.id).attempt.outcome).toBe('deferred');
 });
+
+test('a lost revision is rendered again with the project settings of its own release', async () => {
+  const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
+  const moved = { ...workload, id: 'moved', databaseId: 'moved' };
+  const publish = (asOf, endpoint) => () =>
+    publication(
+      { workload: moved },
+      { asOf, causes: [asOf], request: 0, rollout: asOf, project: { endpoint } },
+      { revision: endpoint, inputs: endpoint, ports: STANDARD_PORTS },
+    );
+  for (const effectOf of [publish(11, 'first'), nextRestart, publish(12, 'second')]) {
+    await commitEffects(host, () => [{ workload: moved, decide: (status) => [effectOf(status)] }]);
+  }
+  const render = async ([{ layers }]) => [
+    { revision: { id: layers.project.endpoint, collector: new Secret('{}'), environment: new Map() } },
+  ];
+  const runtime = filesRuntime({ dataDir: await scratchFolder('pods') });
+  const means = { runtime, renderer: { render }, builtin: { provision() {} }, deadlineMs: 60_000 };
+
+  await createReconciler(host, means, createRestartMetrics(host), () => {})([
+    { workloadId: moved.id, failures: 0 },
+  ]);
+
+  expect((await readStatuses(postgres.db, [moved.id])).get(moved.id).running).toBe('first');
+});

@@ -34,6 +34,8 @@ export interface Attempt extends Caused {
   /** Both are absent when it stops or removes the workload, or goes back to the platform's own pods. */
   readonly revision?: string;
   readonly request?: number;
+  /** That of the target which it was sent for. The target may have moved on since. */
+  readonly project?: Project;
   readonly outcome?: 'completed' | 'failed' | 'deferred';
 }
 
@@ -53,7 +55,7 @@ export interface WorkloadStatus {
   readonly attempt?: Attempt;
   /** The revision of the last attempt that completed; absent while stopped or detached. */
   readonly running?: string;
-  readonly lastGood?: Caused & { readonly revision: string; readonly request?: number };
+  readonly lastGood?: Caused & Pick<Attempt, 'request' | 'project'> & { readonly revision: string };
   /** Why the target does not run. */
   readonly failure?: string;
   readonly restarts: number;
@@ -93,7 +95,7 @@ export function evolveStatus(before: WorkloadStatus | undefined, effect: Effect)
   if (atStage(effect, 'sent')) {
     const { attempt: number, revision, request } = effect.data;
     const action = actionOf(effect);
-    const attempt = { number, action, asOf, causes, revision, request };
+    const attempt = { number, action, asOf, causes, revision, request, project: published(status)?.project };
     const restarts = status.restarts + (action === 'restart' ? 1 : 0);
     return { ...status, attempt, restarts, failure: action === 'rollback' ? status.failure : undefined };
   }
@@ -112,13 +114,15 @@ function withOutcome(status: WorkloadStatus, attempt: Attempt, effect: Effect): 
   }
   if (atStage(effect, 'deferred')) return { ...status, attempt: { ...attempt, outcome: 'deferred' } };
   if (!atStage(effect, 'completed')) return status;
-  const { action, asOf, causes, revision, request } = attempt;
+  const { action, asOf, causes, revision, request, project } = attempt;
   return {
     ...status,
     attempt: { ...attempt, outcome: 'completed' },
     running: revision,
     lastGood:
-      revision === undefined || action === 'rollback' ? status.lastGood : { asOf, causes, revision, request },
+      revision === undefined || action === 'rollback'
+        ? status.lastGood
+        : { asOf, causes, revision, request, project },
     failure: earlierFailure,
   };
 }
