@@ -19,6 +19,11 @@ export interface Lease {
   readonly failures: number;
 }
 
+export async function hasBacklog(db: Db): Promise<boolean> {
+  const { rows } = await sql`select from webhooks where position < goal limit 1`.execute(db);
+  return rows.length > 0;
+}
+
 /** Leases the webhooks that have waited longest, from among the failing or from among the others. */
 export async function claim(db: Db, failing: boolean, limit: number): Promise<Lease[]> {
   if (limit <= 0) return [];

@@ -1,8 +1,10 @@
 import { type Host, type Loop, startLoop } from '@outfall/service-host';
-import { claim, type Lease, RENEW_MS, renew } from './leases.ts';
+import { claim, hasBacklog, type Lease, RENEW_MS, renew } from './leases.ts';
 import { createBacklogSender, type Sending } from './send-backlog.ts';
 
 const POLL_MS = 500;
+/** Only for a backlog that another replica noted, and did not live to send. */
+const IDLE_POLL_MS = 2000;
 
 /** Gives each due webhook a sender of its own, and waits for none of them. */
 export function startSenders(host: Host, sending: Sending): Loop {
@@ -15,6 +17,7 @@ export function startSenders(host: Host, sending: Sending): Loop {
   ];
 
   const loop = startLoop('send', host.logger, async () => {
+    if (!(await hasBacklog(host.db))) return IDLE_POLL_MS;
     for (const { failing, slots, running } of pools) {
       for (const lease of await claim(host.db, failing, slots - running.size)) {
         const sender = sendBacklog(lease).finally(() => {
