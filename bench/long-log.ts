@@ -18,6 +18,7 @@ import { figure, printColumns, repeat, spread, timedMs } from './report.ts';
 /** Emmett gets only the log's last events, or it would take minutes. */
 const EMMETT_EVENTS = 24_000;
 const STARTS = 3;
+const RESYNC_MS = 8000;
 
 type Column = Map<string, string>;
 
@@ -35,6 +36,7 @@ export async function longLog(bench: Bench): Promise<void> {
   const columns = new Map<string, Column>();
   for (const share of [0.2, 1, 2]) {
     await fillLog(postgres, share * bench.events);
+    await catchPodsUp(env);
     const { position: head } = await readHead(db);
     const column: Column = new Map([
       ['First write, a second after a start, ms', await timeFirstWrite(env, 1000)],
@@ -65,6 +67,14 @@ async function createOrganization(databaseUrl: string): Promise<Outfall['env']> 
   await outfall.quiet?.();
   await outfall.stop();
   return outfall.env;
+}
+
+/** The filling touches no pod. A server finds that out as it looks at each, which must not be timed with a read. */
+async function catchPodsUp(env: Outfall['env']): Promise<void> {
+  const outfall = await startOutfall({ env });
+  await sleep(RESYNC_MS);
+  await outfall.quiet?.();
+  await outfall.stop();
 }
 
 /** For its first moments a server is busy: its workers connect, sweep the log and look at every workload. */

@@ -5,6 +5,7 @@ import type { Status } from '@outfall/contract';
 import { type OutfallProcess, spawnOutfall } from '@outfall/testkit/outfall-process';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import pLimit from 'p-limit';
+import { SERVICE_NAMES } from '../../apps/cli/src/serve/service-names.ts';
 import { ROOT } from '../../scripts/bundle.ts';
 import { type Contender, saveRequest, type Target } from './contender.ts';
 import { count } from './query.ts';
@@ -18,6 +19,8 @@ export interface OutfallSetup {
   readonly databaseUrl?: string;
   readonly brokers?: readonly string[];
   readonly only?: readonly string[];
+  /** A process for each service, as the chart deploys them. */
+  readonly apart?: boolean;
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
@@ -34,6 +37,7 @@ export async function startOutfall({
   databaseUrl,
   brokers,
   only,
+  apart,
   env: extra,
 }: OutfallSetup): Promise<Outfall> {
   const env = {
@@ -47,7 +51,9 @@ export async function startOutfall({
     NODE_OPTIONS: process.env.BENCH_NODE_OPTIONS,
     ...extra,
   };
-  const started = await spawnOutfall(BIN, env, only);
+  const started = await spawnOutfall(BIN, env, apart ? ['api'] : only);
+  const workers = apart ? SERVICE_NAMES.filter((name) => name !== 'api') : [];
+  const others = await Promise.all(workers.map((name) => spawnOutfall(BIN, env, [name])));
   const headers = { authorization: `Bearer ${env.OUTFALL_OPERATOR_TOKEN}` };
 
   async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
@@ -81,7 +87,7 @@ export async function startOutfall({
           void (await until(({ consumers }) =>
             consumers.every(({ name, lag }) => name !== 'projector' || lag === 0),
           )),
-    stop: started.stop,
+    stop: () => Promise.all([started, ...others].map((one) => one.stop())),
     async create(targets) {
       const limit = pLimit(32);
       const names = new Set(targets.map(({ organization }) => organization));
