@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOG_CHANNEL, readRows } from '@outfall/event-store';
 import {
@@ -10,13 +9,11 @@ import {
   together,
 } from '@outfall/service-host';
 import { startNotices } from '@outfall/subscription';
-import { disable, LEASE_MS, lead, resign } from './lease.ts';
+import { disable, Lease } from './lease.ts';
 import { messageFor } from './message.ts';
 
 const POLL_MS = 1000;
 const MAX_GATHER_MS = 100;
-/** Storing its position costs a commit, so batches share one. After a crash, this much is published again. */
-const STORE_WITHIN_MS = 100;
 
 /** Publishes the log to Kafka, in order and at least once. The log is the outbox. */
 export async function startRelay(host: Host): Promise<Service> {
@@ -26,27 +23,17 @@ export async function startRelay(host: Host): Promise<Service> {
     return together();
   }
 
-  const self = randomUUID();
+  const lease = new Lease(db);
   const published = serviceCounter(host, 'outfall_events_published_total', 'Events published to Kafka.');
-  let position: number | undefined;
-  let renewAt = 0;
   let trouble: string | undefined;
-
-  async function renew(): Promise<void> {
-    const through = position;
-    // If the answer is lost, it goes on from what is stored, which a republish may have moved.
-    position = undefined;
-    position = await lead(db, self, through);
-    renewAt = performance.now() + (position === undefined ? POLL_MS : LEASE_MS / 3);
-  }
-
-  const msToRest = (): number => Math.min(renewAt - performance.now(), POLL_MS);
+  const msToRest = (): number => Math.min(lease.msUntilRenewal, POLL_MS);
 
   const loop = startLoop('relay', logger, async () => {
-    if (performance.now() >= renewAt) await renew();
+    const position = await lease.position();
     if (position === undefined) return POLL_MS;
     const { events, more } = await readRows(db.selectFrom('events').where('position', '>', position));
-    if (events.length === 0) return msToRest();
+    const last = events.at(-1);
+    if (!last) return msToRest();
 
     const messages = events.map(messageFor);
     await bus.publish(messages).catch((error) => {
@@ -55,8 +42,7 @@ export async function startRelay(host: Host): Promise<Service> {
     });
     trouble = undefined;
     published.inc(events.length);
-    position = events.at(-1)?.position;
-    renewAt = Math.min(renewAt, performance.now() + STORE_WITHIN_MS);
+    lease.advance(last.position);
     if (more) return 0;
     // Each batch costs its consumers a commit, so a rush of commands gathers: a millisecond for each after the first.
     const commands = messages.filter(({ topic }) => topic === 'changes').length;
@@ -71,9 +57,7 @@ export async function startRelay(host: Host): Promise<Service> {
       async stop(): Promise<void> {
         unlisten();
         await loop.stop();
-        await resign(db, self, position).catch((err) =>
-          logger.debug({ err }, 'The lease will lapse instead'),
-        );
+        await lease.resign().catch((err) => logger.debug({ err }, 'The lease will lapse instead'));
       },
     },
   );

@@ -57,6 +57,8 @@ async function recordEpoch(
 ): Promise<Recovered> {
   const after = (await readHead(trx)).position;
   const epoch = await beginEpoch(trx, lineage, highestEpoch);
+  // A relay that is still running has published positions which this epoch will use again.
+  await trx.updateTable('consumers').set({ leader: null }).where('name', '=', 'relay').execute();
   const draft: Draft = {
     stream: FLEET_STREAM,
     type: 'outfall.log.recovered.v1',
