@@ -69,6 +69,26 @@ describe.skipIf(!available('postgres'))('a Postgres server', () => {
     return { proxy, ...connect(Object.assign(new URL(url), { host: `127.0.0.1:${proxy.port}` }), limits) };
   }
 
+  test.for([
+    ['keeps its plans on a connection of its own', false, { plans: 1, scans: 'off' }],
+    ['leaves nothing on a connection that a pooler lends', true, { plans: 0, scans: 'on' }],
+  ])('routine work %s', async ([, pooled, left]) => {
+    const proxy = await startTcpProxy(Number(url.port));
+    onTestFinished(() => proxy.close());
+    // A pooler answers a login with a process id of its own making.
+    const disguise = (bytes) => {
+      const at = bytes.indexOf('K\0\0\0\x0c');
+      return at < 0 ? undefined : bytes.fill(0, at + 5, at + 9);
+    };
+    if (pooled) proxy.tamperOnce(disguise, new AbortController().signal);
+    const { routine } = connect(Object.assign(new URL(url), { port: proxy.port }));
+    const look = sql`select count(*) as plans, current_setting('enable_seqscan') as scans from pg_prepared_statements`;
+
+    await look.execute(routine);
+
+    expect((await look.execute(routine)).rows).toEqual([left]);
+  });
+
   test('a wrong password is no outage, and is never shown', async () => {
     url.password = 'wrong-horse';
     const { ping, listen, lines } = connect(url);

@@ -7,7 +7,7 @@ import type { Logger } from 'pino';
 import { Listeners } from './listeners.ts';
 import { ListeningConnection } from './listening-connection.ts';
 import { Notifier } from './notifier.ts';
-import { planOnce, sendPlanned } from './planned-once.ts';
+import { PLANNED_EACH_TIME, type Planning, plannedOnce } from './planning.ts';
 import { checkConnection, overPool } from './pool.ts';
 import type { Postgres } from './postgres.ts';
 import { connectionString } from './server-url.ts';
@@ -16,7 +16,7 @@ import { boundingTransactions } from './transactions.ts';
 const CLOSE_GRACE_MS = 2_000;
 const KEEPALIVE_MS = 10_000;
 /** A new connection has to plan everything again, which makes its first statements several times slower. */
-const IDLE_CONNECTION_MS = 300_000;
+const ROUTINE_IDLE_MS = 60_000;
 
 interface ServerLimits {
   /** For each of the two pools. */
@@ -47,13 +47,11 @@ export function connectServer<Schema>(
 ): Postgres<Schema> {
   const limits = { ...DEFAULT_LIMITS, ...overrides };
   const sockets = new Set<Socket>();
-  const send = boundingTransactions(limits.idleInTransactionMs, sendPlanned);
   const config: PoolConfig = {
     connectionString: connectionString(url),
     fallback_application_name: 'outfall',
     max: limits.connections,
     connectionTimeoutMillis: limits.connectTimeoutMs,
-    idleTimeoutMillis: IDLE_CONNECTION_MS,
     query_timeout: limits.queryTimeoutMs,
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEPALIVE_MS,
@@ -63,16 +61,18 @@ export function connectServer<Schema>(
       return socket;
     },
   };
-  const pool = (prepare?: (client: PoolClient) => Promise<void>): Kysely<Schema> => {
+  function openPool(planning: Planning, idleTimeoutMillis?: number): Kysely<Schema> {
+    const send = boundingTransactions(limits.idleInTransactionMs, planning.send);
     async function onConnect(client: ClientBase): Promise<void> {
       // Compiling a statement can take a hundred times as long as any of Outfall's takes to run.
       await client.query("set jit = off; set default_transaction_isolation = 'read committed'");
       if (check) await checkConnection(client as PoolClient, send, check);
-      await prepare?.(client as PoolClient);
+      await planning.prepare(client as PoolClient);
     }
-    return overPool<Schema>({ ...config, onConnect, pipeline: true }, send);
-  };
-  const [db, routine] = [pool(), pool(planOnce)];
+    return overPool<Schema>({ ...config, idleTimeoutMillis, onConnect, pipeline: true }, send);
+  }
+  const db = openPool(PLANNED_EACH_TIME);
+  const routine = openPool(plannedOnce(), ROUTINE_IDLE_MS);
 
   const self = randomUUID();
   const listeners = new Listeners();

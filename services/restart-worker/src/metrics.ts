@@ -32,10 +32,10 @@ export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
       for (const { action } of sent) attempts.inc({ action, stage: 'sent' });
       const positions = sent.filter(({ action }) => action === 'restart').map(({ asOf }) => asOf);
       if (positions.length === 0) return;
-      const { rows } = await sql<{ time: Date }>`
-        select time from unnest(${positions}::bigint[]) as position join events using (position)
+      const { rows } = await sql<{ time: Date | null }>`
+        select (select time from events where position = command) from unnest(${positions}::bigint[]) as command
       `.execute(db);
-      for (const { time } of rows) delay.observe((Date.now() - time.getTime()) / 1000);
+      for (const { time } of rows) if (time) delay.observe((Date.now() - time.getTime()) / 1000);
     },
     ended: ({ action }, stage) => attempts.inc({ action, stage }),
   };

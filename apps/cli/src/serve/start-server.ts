@@ -20,8 +20,8 @@ import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
 
-/** These query the history, where the best plan depends on the filters. */
-const AD_HOC: readonly ServiceName[] = ['api', 'notifier'];
+/** All their statements are routine. The others query the history, where the best plan depends on the filters. */
+const ROUTINE: readonly ServiceName[] = ['relay', 'projector', 'config-worker', 'restart-worker'];
 
 export interface Server extends Service {
   readonly url: string;
@@ -57,7 +57,7 @@ export async function startServer(
     for (const service of names) {
       const host = { service, postgres, bus, metrics, logger: logger.child({ service }) };
       services.push(
-        await starters[service]({ ...host, db: AD_HOC.includes(service) ? db : postgres.routine }),
+        await starters[service]({ ...host, db: ROUTINE.includes(service) ? postgres.routine : db }),
       );
     }
     return { url: await listen(app, settings), stop };

@@ -105,7 +105,8 @@ export async function msUntilDue(db: Db, worker: string): Promise<number> {
     .selectFrom('tasks')
     .select(sql<number | null>`ceil(extract(epoch from min(due_at) - now()) * 1000)::bigint`.as('waitMs'))
     .where('worker', '=', worker)
-    .where('due_at', 'is not', null)
+    // It always holds, and lets the planner use the partial index.
+    .where('due_at', '>', sql<Date>`'-infinity'`)
     .executeTakeFirstOrThrow();
   return waitMs ?? Infinity;
 }
