@@ -48,7 +48,7 @@ export class Verifier {
 
   /**
    * False once something is wrong, after which there is no use in reading on. `stored` is the text that the event's
-   * data was parsed from, if it comes from the log itself.
+   * data was parsed from. Unless a tool has respaced it, that spares encoding the data again.
    */
   add(event: Exported, stored?: string): boolean {
     if (this.#firstBad) return false;
@@ -105,7 +105,7 @@ export class Verifier {
     const previous = streamversion === head.streamversion + 1 ? head.hash : previoushash;
     if (previous === undefined) return bad('The event before it in its stream is missing, or out of order.');
     const intact =
-      event.hash === chainHash(previous, event, stored) &&
+      (event.hash === chainHash(previous, event, stored) || event.hash === chainHash(previous, event)) &&
       event.id === eventId(event.hash) &&
       event.specversion === '1.0' &&
       event.source === EVENT_SOURCE &&

@@ -1,3 +1,4 @@
+import { SIGNALS } from '../backends/backend.ts';
 import { actionOf, atStage, EFFECT_SCHEMAS } from '../events/effects.ts';
 import type { EffectEvent } from '../events/event.ts';
 import type { WorkloadRef } from '../workload.ts';
@@ -75,7 +76,9 @@ export function hostOf(endpoint: string): string {
 function sendingOf({ data }: EffectEvent & { type: 'outfall.backends.resolved.v1' }): Sending[] {
   const { workload, asOf } = data;
   return data.backends.flatMap(({ name: backend, targets }) => {
-    const routes = Object.entries(targets).map(([signal, target]) => ({ signal, host: hostOf(target) }));
+    const routes = SIGNALS.flatMap((signal) =>
+      targets[signal] ? { signal, host: hostOf(targets[signal]) } : [],
+    );
     return [...new Set(routes.map(({ host }) => host))].map((host) => {
       const signals = routes.filter((route) => route.host === host).map(({ signal }) => signal);
       return { workload, backend, host, signals, asOf };
