@@ -5,13 +5,13 @@ import type { Status } from '@outfall/contract';
 import { type OutfallProcess, spawnOutfall } from '@outfall/testkit/outfall-process';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import pLimit from 'p-limit';
-import { SERVICE_NAMES } from '../../apps/cli/src/serve/service-names.ts';
 import { ROOT } from '../../scripts/bundle.ts';
 import { type Contender, saveRequest, type Target } from './contender.ts';
 import { count } from './query.ts';
 
 export const BIN = join(ROOT, 'dist', 'outfall.js');
 
+const WORKERS = ['relay', 'projector', 'config-worker', 'restart-worker', 'notifier'];
 const POLL_MS = 250;
 
 export interface OutfallSetup {
@@ -52,8 +52,7 @@ export async function startOutfall({
     ...extra,
   };
   const started = await spawnOutfall(BIN, env, apart ? ['api'] : only);
-  const workers = apart ? SERVICE_NAMES.filter((name) => name !== 'api') : [];
-  const others = await Promise.all(workers.map((name) => spawnOutfall(BIN, env, [name])));
+  const others = await Promise.all((apart ? WORKERS : []).map((name) => spawnOutfall(BIN, env, [name])));
   const headers = { authorization: `Bearer ${env.OUTFALL_OPERATOR_TOKEN}` };
 
   async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {

@@ -22,10 +22,8 @@ export class EffectFold {
       const earlier = this.changed.get(id) ?? before.get(id);
       const later = evolveStatus(earlier, effect);
       this.changed.set(id, later);
-      for (const { rollout, standing, by } of tallyMoves(
-        earlier && membershipOf(earlier),
-        membershipOf(later),
-      )) {
+      const moves = tallyMoves(earlier && membershipOf(earlier), membershipOf(later));
+      for (const { rollout, standing, by } of moves) {
         const change = this.#tallies.get(rollout) ?? { id: rollout };
         change[standing] = (change[standing] ?? 0) + by;
         this.#tallies.set(rollout, change);

@@ -49,10 +49,8 @@ export async function carryOut(
 
   if (await isMissing()) {
     const obstacle = await republish(db, means, status, attempt);
-    const now = (await readStatuses(db, [workload.id])).get(workload.id);
-    // The config worker may have applied a newer plan meanwhile, whose retention the republishing must not cut short.
-    if (!obstacle && now && now.plan !== status.plan) await builtin.provision(workload, now.plan);
     // It may be missing because the workload was removed, and a runtime has no attempt left to hold against this one.
+    const now = (await readStatuses(db, [workload.id])).get(workload.id);
     if (now?.attempt?.number !== attempt.number) return undefined;
     if (obstacle) return { ...seen, ...obstacle };
   }
@@ -83,6 +81,10 @@ async function republish(
   if (!rendered) return { phase: 'idle', detail: 'Its values have been erased.' };
   if (rendered.revision.id !== attempt.revision) return gone;
   await builtin.provision(workload, plan);
+  // The config worker may have applied a newer plan meanwhile, whose retention this must not cut short. It is
+  // checked before the publishing, since a retry that finds the revision never comes here.
+  const newest = (await readStatuses(db, [workload.id])).get(workload.id)?.plan ?? plan;
+  if (newest !== plan) await builtin.provision(workload, newest);
   await runtime.publish(workload, rendered.revision);
   return undefined;
 }
