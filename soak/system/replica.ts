@@ -43,7 +43,11 @@ export class Replica {
   }
 
   signal(signal: 'SIGSTOP' | 'SIGCONT'): void {
-    process.kill((this.#lives.at(-1) as OutfallProcess).pid, signal);
+    try {
+      process.kill((this.#lives.at(-1) as OutfallProcess).pid, signal);
+    } catch (cause) {
+      throw new Error(`${this.name} has ended, although no fault killed it.`, { cause });
+    }
   }
 
   output(): string {
