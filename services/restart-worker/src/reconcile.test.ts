@@ -1,4 +1,4 @@
-import { nextRestart, publication, Secret, STANDARD_PORTS } from '@outfall/domain';
+import { nextRestart, publication, Secret, STANDARD_PORTS, withdrawal } from '@outfall/domain';
 import { WORKLOAD as workload } from '@outfall/domain/life.fixture';
 import { readStatuses } from '@outfall/projections';
 import { filesRuntime } from '@outfall/runtime';
@@ -92,4 +92,27 @@ test('a lost revision is rendered again with the project settings of its own rel
   ]);
 
   expect((await readStatuses(postgres.db, [moved.id])).get(moved.id).running).toBe('first');
+});
+
+test('a revision that landed after its workload was removed goes at the next look', async () => {
+  const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
+  const removed = { ...workload, id: 'removed', databaseId: 'removed' };
+  const deletion = withdrawal({ workload: removed, asOf: 13, causes: [13] }, 'deleted');
+  await commitEffects(host, () => [{ workload: removed, decide: () => [deletion] }]);
+  const runtime = filesRuntime({ dataDir: await scratchFolder('pods') });
+  const work = createReconciler(
+    host,
+    { runtime, builtin: { remove() {} } },
+    createRestartMetrics(host),
+    () => {},
+  );
+  const look = () => work([{ workloadId: removed.id, failures: 0 }]);
+  await look();
+  const before = await readStatuses(postgres.db, [removed.id]);
+  await runtime.publish(removed, { id: 'late', collector: new Secret('{}'), environment: new Map() });
+
+  await look();
+
+  expect(await runtime.has(removed, 'late')).toBe(false);
+  expect(await readStatuses(postgres.db, [removed.id])).toEqual(before);
 });
