@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { cp, readFile, readlink, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { cp, readFile, readlink, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { postgresPrograms } from '@outfall/testkit/installed';
 import { available } from '@outfall/testkit/parts';
@@ -175,9 +175,9 @@ test.skipIf(!available('postgres'))(
     await execute(server.url, `copy (select) to '${data_directory}/standby.signal'`);
     await server.crash();
     await server.start();
+    // A promotion leaves connections open, so none may be made before it.
+    expect((await outfall.request('GET', '/readyz')).status).toBe(503);
     await execute(server.url, 'select pg_promote()');
-    // A promotion leaves the connections open, where a failover would not.
-    await cutConnections();
     await eventually(async () => expect((await outfall.settled()).epoch).toBeGreaterThan(1));
 
     await saveEach(outfall, db, 'after');
@@ -194,6 +194,89 @@ test.skipIf(!available('postgres'))(
     await expect(outfall.save(db, { KEY: 'refused' })).rejects.toThrow('503');
     expect((await recovered(outfall)).workloads.ahead).toEqual([]);
     expect((await outfall.settled()).notices).toEqual([]);
+  },
+  SLOW,
+);
+
+/** A server that archives its WAL, with a base backup. `rewind` leaves it paused at the restore point `target`. */
+async function startArchiving() {
+  const server = await startPostgres({ fsync: false, local: true });
+  onTestFinished(() => server.crash());
+  const [{ data_directory }] = await execute(server.url, 'show data_directory');
+  const { uid, gid } = await stat(data_directory);
+  const options = { uid, gid, cwd: dirname(data_directory) };
+  const shell = (script, ...args) => promisify(execFile)('sh', ['-ec', script, ...args], options);
+  for (const setting of [
+    'archive_mode = on',
+    "archive_command = 'cp %p ../%f'",
+    "restore_command = 'cp ../%f %p'",
+    "recovery_target_name = 'target'",
+  ]) {
+    await execute(server.url, `alter system set ${setting}`);
+  }
+  await server.stop();
+  await server.start();
+  await shell('"$0" -d "$1" -D backup -c fast -N', join(postgresPrograms(), 'pg_basebackup'), server.url);
+
+  const until = (condition) =>
+    eventually(async () => expect(await execute(server.url, `select where ${condition}`)).toHaveLength(1));
+  return {
+    url: server.url,
+    async rewind() {
+      // A clean stop archives the last segment.
+      await server.stop();
+      await shell('rm -r data; cp -Rp backup data; touch data/recovery.signal');
+      await server.start();
+      await until("pg_get_wal_replay_pause_state() = 'paused'");
+    },
+    async promote() {
+      await execute(server.url, 'select pg_wal_replay_resume()');
+      await until('not pg_is_in_recovery()');
+    },
+  };
+}
+
+test.skipIf(!canDump)(
+  'a recovery to a point in time is served only once it has ended, and in a new epoch',
+  async () => {
+    const server = await startArchiving();
+    const outfall = await start({ stack: 'embedded with kafka', env: { OUTFALL_DATABASE_URL: server.url } });
+    const org = await outfall.organization('orders');
+    const db = `${org}:orders`;
+    const leaked = await outfall.call('POST', '/v1/tokens', { name: 'leaked', role: 'admin', scope: org });
+    const answerToLeaked = async () => (await outfall.request('GET', '/v1/status', undefined, leaked)).status;
+    await saveEach(outfall, db, 'in-the-archive');
+    const { head } = await outfall.settled();
+    await execute(server.url, "select pg_create_restore_point('target')");
+    await outfall.call('DELETE', `/v1/tokens/${leaked.id}`);
+    await saveEach(outfall, db, 'lost');
+    await eventually(async () =>
+      expect((await outfall.settled()).consumers).toContainEqual(
+        expect.objectContaining({ name: 'relay', lag: 0 }),
+      ),
+    );
+
+    await server.rewind();
+    expect(await answerToLeaked()).toBe(503);
+    await eventually(() => expect(outfall.logs()).toContain('still in recovery'));
+    const report = recover(outfall, '--dry-run', '--json');
+    await server.promote();
+    await outfall.settled();
+    const [first] = (await outfall.history('pxt://')).slice(head);
+    expect(first).toMatchObject({ position: head + 1, data: { after: head, automatic: true } });
+    expect(first.epoch).toBeGreaterThan(1);
+    expect(await answerToLeaked()).toBe(200);
+    expect(typesOf(JSON.parse((await report).stdout).lostCommands)).toEqual([
+      'token.revoked',
+      'secrets.changed',
+    ]);
+
+    expect((await recovered(outfall)).workloads.ahead).toEqual([db]);
+    await eventually(async () => expect(await answerToLeaked()).toBe(401));
+    expect((await outfall.settled()).notices).toEqual([]);
+    await outfall.post(db, '/restart');
+    expect((await outfall.pod(db)).env.KEY).toBe('in-the-archive');
+    expect((await outfall.cli(['audit', 'verify', 'pxt://'])).status).toBe(0);
   },
   SLOW,
 );

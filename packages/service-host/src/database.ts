@@ -8,6 +8,7 @@ import {
   type ConnectionCheck,
   connectServer,
   isOutage,
+  Outage,
   openEmbedded,
   type Postgres,
 } from '@outfall/postgres';
@@ -31,7 +32,12 @@ export async function openDatabase(
 ): Promise<Postgres<Schema>> {
   if (settings.databaseUrl) {
     await migrateServer(settings.databaseUrl, logger);
-    return connectServer<Schema>(settings.databaseUrl, logger, { check });
+    return connectServer<Schema>(settings.databaseUrl, logger, {
+      async check(db) {
+        await checkPrimary(db);
+        await check?.(db);
+      },
+    });
   }
   await mkdir(settings.dataDir, { recursive: true, mode: PRIVATE_FOLDER });
   const postgres = await openEmbedded<Schema>(join(settings.dataDir, DATA_FILES.database));
@@ -51,6 +57,7 @@ async function migrateServer(url: Secret, logger: Logger): Promise<void> {
     for (let failures = 1; ; failures += 1) {
       try {
         await checkServer(postgres.db);
+        await checkPrimary(postgres.db);
         return await migrateLogged(postgres.db, logger);
       } catch (error) {
         if (!isOutage(error)) throw badUrl(error);
@@ -85,6 +92,17 @@ async function checkServer(db: Db): Promise<void> {
       throw new Error(`this is Postgres ${major}; use ${OLDEST_POSTGRES} or later.`);
     if (encoding !== 'UTF8') throw new Error(`the database's encoding is ${encoding}; create one with UTF8.`);
   }
+}
+
+/** A server in recovery may hold an older log, and a connection to it would outlive its promotion unchecked. */
+async function checkPrimary(db: Db): Promise<void> {
+  const { rows } = await sql`select where pg_is_in_recovery()`.execute(db);
+  if (rows.length === 0) return;
+  throw new Outage(
+    new Error(
+      'it is still in recovery, as a standby or at a recovery target. Promote it, or use the primary.',
+    ),
+  );
 }
 
 async function migrateLogged(db: Db, logger: Logger): Promise<void> {

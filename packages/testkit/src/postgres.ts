@@ -39,14 +39,17 @@ export async function createDatabase(server?: Pick<PostgresServer, 'url'>): Prom
   };
 }
 
-/** A server of the caller's own. It ends with this process at the latest, and its data is then removed. */
-export async function startPostgres({ fsync = true } = {}): Promise<PostgresServer> {
+/**
+ * A server of the caller's own. It ends with this process at the latest, and its data is then removed. A `local` one
+ * is never in a container, so that the caller can reach its files.
+ */
+export async function startPostgres({ fsync = true, local = false } = {}): Promise<PostgresServer> {
   const launch = {
     port: await freePort(),
     password: randomBytes(16).toString('hex'),
     flags: ['-c', `fsync=${fsync}`, '-c', 'max_connections=400'],
   };
-  return dockerAnswers() ? inContainer(launch) : onThisMachine(launch);
+  return !local && dockerAnswers() ? inContainer(launch) : onThisMachine(launch);
 }
 
 async function inContainer(launch: Launch): Promise<PostgresServer> {
