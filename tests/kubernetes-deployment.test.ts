@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { EFFECT_SCHEMAS } from '@outfall/domain';
 import { readSettings } from '@outfall/service-host';
 import { available } from '@outfall/testkit/parts';
 import { scratchFolder } from '@outfall/testkit/server-process';
@@ -29,6 +30,25 @@ describe('settings for Kubernetes', () => {
 describe('the alerts and the dashboard', () => {
   const outfall = useOutfall();
 
+  test('can see the first of anything, since its series starts at zero', async () => {
+    const samples = (await (await fetch(`${outfall.url}/metrics`)).text()).split('\n');
+    const attempts = Object.keys(EFFECT_SCHEMAS).flatMap((type) => {
+      const [, action, stage] = /^outfall\.(\w+)\.(sent|completed|failed|deferred)\./.exec(type) ?? [];
+      return action ? `outfall_attempts_total{action="${action}",stage="${stage}"} 0` : [];
+    });
+
+    expect(attempts).toHaveLength(20);
+    expect(samples).toEqual(
+      expect.arrayContaining([
+        ...attempts,
+        'outfall_task_failures_total{service="config-worker"} 0',
+        'outfall_task_failures_total{service="restart-worker"} 0',
+        'outfall_change_to_restart_seconds_bucket{le="300"} 0',
+        expect.stringMatching(/^process_start_time_seconds \d+$/),
+      ]),
+    );
+  });
+
   test('name only metrics and labels that are exported', async () => {
     const [{ groups }] = objectsIn(await read('deploy/monitoring/alerts.yaml'));
     const { panels } = JSON.parse(await read('deploy/monitoring/dashboard.json'));
@@ -39,7 +59,7 @@ describe('the alerts and the dashboard', () => {
 
     expect(queries.length).toBeGreaterThan(10);
     for (const { expr } of queries) {
-      const [, name, matcher = ''] = /(outfall_\w+)(?:\{(.*)\})?/.exec(expr);
+      const [, name, matcher = ''] = /(outfall_\w+)(?:\{(.*?)\})?/.exec(expr);
       const grouping = /by \((\w+)\)/.exec(expr)?.[1].concat('="') ?? '';
       const found = samples.filter(
         (line) => line.startsWith(`${name}{`) && line.includes(matcher) && line.includes(grouping),

@@ -35,8 +35,13 @@ groups:
           summary: "{{ $labels.service }} keeps failing to deal with a workload."
           description: Often a namespace without Outfall's role bindings. `outfall status` has the cause.
 
+      # `increase` misses what a process counts before its first scrape, so a young one's whole count is taken.
       - alert: OutfallRestartsFailed
-        expr: sum by (action) (increase(outfall_attempts_total{stage="failed"}[15m])) > 0
+        expr: >-
+          sum by (action) (
+            (outfall_attempts_total{stage="failed"} > 0 and on (job, instance) time() - process_start_time_seconds < 900)
+            or increase(outfall_attempts_total{stage="failed"}[15m])
+          ) > 0
         labels: { severity: warning }
         annotations:
           summary: "A {{ $labels.action }} has failed."

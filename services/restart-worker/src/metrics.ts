@@ -17,7 +17,7 @@ export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
   });
   // An alert on an increase misses the first failure of a series that did not start at zero.
   for (const action of ['start', 'restart', 'rollback', 'stop', 'removal']) {
-    for (const stage of ['sent', 'completed', 'failed']) attempts.inc({ action, stage }, 0);
+    for (const stage of ['sent', 'completed', 'failed', 'deferred']) attempts.inc({ action, stage }, 0);
   }
   const delay = new Histogram({
     name: 'outfall_change_to_restart_seconds',
