@@ -1,19 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fsync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fsync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 // Small files and folders are used synchronously: handing such a call to the thread pool costs several times
-// what the call does. Only waiting for the disk is worth a thread.
+// what the call does. Only waiting for the disk is worth a thread: a flush, and a deletion that frees blocks.
 
 const flushDescriptor = promisify(fsync);
 
@@ -74,9 +66,9 @@ export async function replaceFile(path: string, text: string, options: { flush: 
   renameSync(draft, path);
 }
 
-/** Renames first, so that nobody finds half a folder under its name. */
-export function discard(path: string): void {
+/** Renames before it returns, so that nobody finds half a folder under its name. */
+export async function discard(path: string): Promise<void> {
   const discarded = draftOf(join(path, '..', 'discarded'));
   toleratingSync(() => renameSync(path, discarded), 'ENOENT');
-  rmSync(discarded, { recursive: true, force: true });
+  await rm(discarded, { recursive: true, force: true });
 }

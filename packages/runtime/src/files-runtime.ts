@@ -40,14 +40,14 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & Delive
     prune: (workload, keep) =>
       inTurn(workload, async (folder) => {
         const intent = readIntent(folder);
-        if (intent) await whileNewest(folder, intent, async (gate) => pruneFolder(folder, keep, gate));
-        else pruneFolder(folder, keep);
+        if (intent) await whileNewest(folder, intent, (gate) => pruneFolder(folder, keep, gate));
+        else await pruneFolder(folder, keep);
       }),
     remove: (workload) =>
       inTurn(workload, async (folder) => {
         // First, or another worker that looks meanwhile would follow the intent, and put the link back.
-        deleteRevisions(folder);
-        closeGatesBefore(folder, Infinity);
+        await deleteRevisions(folder);
+        await closeGatesBefore(folder, Infinity);
         await dropCurrent(folder);
         await deleteFolder(folder);
       }),
@@ -64,7 +64,7 @@ export function filesRuntime({ dataDir }: { dataDir: string }): Runtime & Delive
 
 async function followIntent(folder: WorkloadFolder): Promise<Observation> {
   const intent = readIntent(folder);
-  if (intent) closeGatesBefore(folder, intent.attempt);
+  if (intent) await closeGatesBefore(folder, intent.attempt);
   const current = readCurrent(folder);
   const pods = current ? [localPod(current.revision, true)] : [];
   if (intent?.state !== 'stopped' && isSuperseded(folder)) return { intent, ...SUPERSEDED, pods };

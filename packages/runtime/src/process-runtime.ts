@@ -45,7 +45,7 @@ export function processRuntime(settings: ProcessSettings): Runtime & DeliveryRea
 
     prune(workload, keep) {
       const folder = folderOf(workload);
-      return turns.take(folder.home, async () => pruneFolder(folder, keep));
+      return turns.take(folder.home, () => pruneFolder(folder, keep));
     },
 
     remove: (workload) =>

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { discard, namesIn } from '@outfall/disk';
@@ -23,13 +24,12 @@ export async function whileNewest(
   } catch (error) {
     if (isNewest()) throw error;
   } finally {
-    if (gate) rmSync(gate, { recursive: true, force: true });
+    if (gate) await rm(gate, { recursive: true, force: true });
   }
   return isNewest();
 }
 
-export function closeGatesBefore(folder: WorkloadFolder, attempt: number): void {
-  for (const name of namesIn(folder.path)) {
-    if (Number(/^gate-(\d+)-/.exec(name)?.[1]) < attempt) discard(join(folder.path, name));
-  }
+export async function closeGatesBefore(folder: WorkloadFolder, attempt: number): Promise<void> {
+  const older = namesIn(folder.path).filter((name) => Number(/^gate-(\d+)-/.exec(name)?.[1]) < attempt);
+  await Promise.all(older.map((name) => discard(join(folder.path, name))));
 }

@@ -1,4 +1,5 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
+import { unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { flush, namesIn, PRIVATE_FOLDER, replaceFile, textIn, tolerating } from '@outfall/disk';
@@ -30,7 +31,7 @@ async function write(folder: WorkloadFolder, intent: Intent): Promise<void> {
   await replaceFile(pathOf(folder, intent.attempt), JSON.stringify(intent), { flush: true });
   await flush(folder.path);
   for (const attempt of attemptsIn(folder)) {
-    if (attempt < intent.attempt) rmSync(pathOf(folder, attempt), { force: true });
+    if (attempt < intent.attempt) await tolerating(unlink(pathOf(folder, attempt)), 'ENOENT');
   }
 }
 

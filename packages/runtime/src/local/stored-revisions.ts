@@ -13,13 +13,9 @@ export function collectorConfigPath(folder: WorkloadFolder, revision: string): s
 }
 
 /** Flushes nothing, since that would dominate a large fan-out. A revision is flushed when it becomes current. */
-export function storeRevision(folder: WorkloadFolder, revision: Revision): void {
-  try {
-    write(folder, revision);
-  } catch {
-    // A prune, or a namesake's removal, can take the folders away under the first try.
-    write(folder, revision);
-  }
+export function storeRevision(folder: WorkloadFolder, revision: Revision): Promise<void> {
+  // A prune, or a namesake's removal, can take the folders away under the first try.
+  return write(folder, revision).catch(() => write(folder, revision));
 }
 
 /** A power cut can tear a revision that was never current, so its files have to parse. */
@@ -36,19 +32,22 @@ export async function flushRevision(folder: WorkloadFolder, revision: string): P
  * Also deletes the drafts that a crash left, as they hold credentials too. With a gate, it reaches them by a path
  * that leads nowhere once the gate is gone.
  */
-export function deleteRevisionsExcept(folder: WorkloadFolder, keep: readonly string[], gate?: string): void {
+export async function deleteRevisionsExcept(
+  folder: WorkloadFolder,
+  keep: readonly string[],
+  gate?: string,
+): Promise<void> {
   const revisions = join(gate ?? folder.path, REVISIONS);
   if (gate) symlinkSync(join('..', REVISIONS), revisions);
-  for (const name of namesIn(revisions)) {
-    if (!keep.some((revision) => name.startsWith(revision))) discard(join(revisions, name));
-  }
+  const unkept = namesIn(revisions).filter((name) => !keep.some((revision) => name.startsWith(revision)));
+  await Promise.all(unkept.map((name) => discard(join(revisions, name))));
 }
 
-export function deleteRevisions(folder: WorkloadFolder): void {
-  discard(join(folder.path, REVISIONS));
+export function deleteRevisions(folder: WorkloadFolder): Promise<void> {
+  return discard(join(folder.path, REVISIONS));
 }
 
-function write(folder: WorkloadFolder, revision: Revision): void {
+async function write(folder: WorkloadFolder, revision: Revision): Promise<void> {
   const path = join(folder.path, REVISIONS, revision.id);
   const draft = draftOf(path);
   const environment = Object.fromEntries(
@@ -60,9 +59,9 @@ function write(folder: WorkloadFolder, revision: Revision): void {
     writeFileSync(join(draft, ENVIRONMENT), JSON.stringify(environment, null, 2), { mode: PRIVATE_FILE });
     renameSync(draft, path);
   } catch (error) {
-    discard(draft);
+    await discard(draft);
     if (hasRevision(folder, revision.id)) return;
-    if ((error as NodeJS.ErrnoException).code === 'ENOTEMPTY') discard(path);
+    if ((error as NodeJS.ErrnoException).code === 'ENOTEMPTY') await discard(path);
     throw error;
   }
 }
