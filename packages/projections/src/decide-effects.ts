@@ -9,11 +9,14 @@ export interface EffectDecision {
   decide(status: WorkloadStatus | undefined): readonly Effect[];
 }
 
+export interface Decided {
+  readonly effects: readonly Effect[];
+  /** Of every workload that was decided on, after its effects. */
+  readonly statuses: Statuses;
+}
+
 /** Decides under the workloads' locks, and folds the effects into their status. `trx` must go on to append them. */
-export async function decideEffects(
-  trx: Db,
-  decisions: readonly EffectDecision[],
-): Promise<{ effects: Effect[]; statuses: Statuses }> {
+export async function decideEffects(trx: Db, decisions: readonly EffectDecision[]): Promise<Decided> {
   if (decisions.length === 0) return { effects: [], statuses: new Map() };
   const before = await lockStatuses(
     trx,

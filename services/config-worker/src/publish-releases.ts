@@ -58,7 +58,8 @@ export async function publishReleases(
       };
     },
   );
-  const committed: Statuses = decisions.length > 0 ? await commitEffects(host, () => decisions) : new Map();
+  const committed: Statuses =
+    decisions.length > 0 ? (await commitEffects(host, () => decisions)).statuses : new Map();
 
   // These too may have left something, such as a log group or half a revision.
   const others = [...statuses.keys()].filter((id) => !committed.has(id));

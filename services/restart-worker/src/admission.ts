@@ -1,4 +1,4 @@
-import { admit, type Caps, membershipOf, nextRestart, type WorkloadStatus } from '@outfall/domain';
+import { admit, type Caps, membershipOf, nextRestart } from '@outfall/domain';
 import { lockAdmission, readQueue, readStatuses } from '@outfall/projections';
 import { type Host, type Loop, startLoop } from '@outfall/service-host';
 import { commitEffects, markTasks } from '@outfall/subscription';
@@ -9,8 +9,7 @@ const POLL_MS = 2000;
 /** Checks the caps, the waves and the pause, and logs each admitted attempt, in one locked transaction. */
 export function startAdmission(host: Host, caps: Caps, metrics: RestartMetrics, admitted: () => void): Loop {
   return startLoop('admit', host.logger, async () => {
-    const sent: WorkloadStatus[] = [];
-    const statuses = await commitEffects(host, async (trx) => {
+    const { effects } = await commitEffects(host, async (trx) => {
       await lockAdmission(trx);
       const { candidates, slots } = await readQueue(trx, caps);
       const chosen = new Map(admit(candidates, slots, caps).map(({ id, rollout }) => [id, rollout.id]));
@@ -27,13 +26,12 @@ export function startAdmission(host: Host, caps: Caps, metrics: RestartMetrics, 
         decide(now) {
           // It was admitted as a member of one rollout, and may have moved to another since.
           const restart = now && membershipOf(now)?.rollout === chosen.get(workload.id) && nextRestart(now);
-          if (restart) sent.push(now);
           return restart ? [restart] : [];
         },
       }));
     });
-    if (sent.length > 0) admitted();
-    await metrics.sent(sent.flatMap(({ workload }) => statuses.get(workload.id) ?? []));
+    if (effects.length > 0) admitted();
+    await metrics.count(effects);
     return POLL_MS;
   });
 }

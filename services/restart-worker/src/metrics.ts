@@ -1,11 +1,11 @@
-import type { Attempt, Stage, WorkloadStatus } from '@outfall/domain';
+import { ACTIONS, actionOf, atStage, type Effect, STAGES } from '@outfall/domain';
 import type { Host } from '@outfall/service-host';
 import { sql } from 'kysely';
 import { Counter, Histogram } from 'prom-client';
 
 export interface RestartMetrics {
-  sent(statuses: readonly WorkloadStatus[]): Promise<void>;
-  ended(attempt: Attempt, stage: Stage): void;
+  /** Takes what was logged, so that two workers on one attempt count it once. */
+  count(effects: readonly Effect[]): Promise<void>;
 }
 
 export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
@@ -16,8 +16,8 @@ export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
     registers: [metrics],
   });
   // An alert on an increase misses the first failure of a series that did not start at zero.
-  for (const action of ['start', 'restart', 'rollback', 'stop', 'removal']) {
-    for (const stage of ['sent', 'completed', 'failed', 'deferred']) attempts.inc({ action, stage }, 0);
+  for (const action of ACTIONS) {
+    for (const stage of STAGES) attempts.inc({ action, stage }, 0);
   }
   const delay = new Histogram({
     name: 'outfall_change_to_restart_seconds',
@@ -27,16 +27,19 @@ export function createRestartMetrics({ db, metrics }: Host): RestartMetrics {
   });
 
   return {
-    async sent(statuses) {
-      const sent = statuses.flatMap(({ attempt }) => attempt ?? []);
-      for (const { action } of sent) attempts.inc({ action, stage: 'sent' });
-      const positions = sent.filter(({ action }) => action === 'restart').map(({ asOf }) => asOf);
+    async count(effects) {
+      for (const effect of effects) {
+        for (const stage of STAGES)
+          if (atStage(effect, stage)) attempts.inc({ action: actionOf(effect), stage });
+      }
+      const positions = effects.flatMap(({ type, data }) =>
+        type === 'outfall.restart.sent.v1' ? data.asOf : [],
+      );
       if (positions.length === 0) return;
       const { rows } = await sql<{ time: Date | null }>`
         select (select time from events where position = command) from unnest(${positions}::bigint[]) as command
       `.execute(db);
       for (const { time } of rows) if (time) delay.observe((Date.now() - time.getTime()) / 1000);
     },
-    ended: ({ action }, stage) => attempts.inc({ action, stage }),
   };
 }

@@ -116,3 +116,27 @@ test('a revision that landed after its workload was removed goes at the next loo
   expect(await runtime.has(removed, 'late')).toBe(false);
   expect(await readStatuses(postgres.db, [removed.id])).toEqual(before);
 });
+
+test('two workers that both see a restart fail count one failure', async () => {
+  const host = { service: 'restart-worker', postgres, db: postgres.db, metrics: createMetrics() };
+  const shared = { ...workload, id: 'shared', databaseId: 'shared' };
+  const release = { asOf: 14, causes: [14], request: 0, rollout: 14, project: {} };
+  const rendered = { revision: 'bad', inputs: 'bad', ports: STANDARD_PORTS };
+  for (const effectOf of [() => publication({ workload: shared }, release, rendered), nextRestart]) {
+    await commitEffects(host, () => [{ workload: shared, decide: (status) => [effectOf(status)] }]);
+  }
+  const looks = [() => look()];
+  const runtime = {
+    has: async () => true,
+    apply: () => looks.pop()?.(),
+    observe: async () => ({ phase: 'failed', pods: [] }),
+    prune() {},
+  };
+  const work = createReconciler(host, { runtime }, createRestartMetrics(host), () => {});
+  const look = () => work([{ workloadId: shared.id, failures: 0 }]);
+
+  await look();
+
+  expect(looks).toEqual([]);
+  expect(await host.metrics.metrics()).toContain('outfall_attempts_total{action="start",stage="failed"} 1\n');
+});

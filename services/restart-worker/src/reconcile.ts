@@ -68,8 +68,8 @@ export function createReconciler(
     const after = await commitEffects(host, () =>
       due.map(({ workload }) => ({ workload, decide: (now) => [(now && retreatOf(now)) ?? []].flat() })),
     );
-    await metrics.sent([...after.values()]);
-    return new Map([...statuses, ...after]);
+    await metrics.count(after.effects);
+    return new Map([...statuses, ...after.statuses]);
   }
 
   async function follow(
@@ -103,9 +103,9 @@ export function createReconciler(
     const halting = new Set(rollouts.filter(({ queued }) => queued > 0).map(({ id }) => id));
 
     const after = await commitEffects(host, () => ended.map((one) => decideOutcome(one, halting)));
-    for (const { attempt, outcome } of ended) metrics.ended(attempt, outcome.stage);
     freed();
-    return after;
+    await metrics.count(after.effects);
+    return after.statuses;
   }
 
   /** Only after the outcome is logged: a success that a newer attempt overtook never becomes the last good one. */

@@ -98,8 +98,10 @@ export type Effect<Type extends EffectType = EffectType> = {
   [T in Type]: { readonly type: T; readonly data: z.infer<(typeof EFFECT_SCHEMAS)[T]> };
 }[Type];
 
-export type Action = 'start' | 'restart' | 'rollback' | 'stop' | 'removal';
-export type Stage = 'sent' | 'completed' | 'failed' | 'deferred';
+export const ACTIONS = ['start', 'restart', 'rollback', 'stop', 'removal'] as const;
+export const STAGES = ['sent', 'completed', 'failed', 'deferred'] as const;
+export type Action = (typeof ACTIONS)[number];
+export type Stage = (typeof STAGES)[number];
 export type AttemptEffect<S extends Stage> = Effect<`outfall.${Action}.${S}.v1`>;
 
 /** The five actions share their stages, so most code asks only for the stage. */
