@@ -5,7 +5,6 @@ import { pageStatuses, readStatuses } from '@outfall/projections';
 import { intentOf, type Runtime } from '@outfall/runtime';
 import { createPace, type Host, type Loop, startLoop } from '@outfall/service-host';
 import { markTasks } from '@outfall/subscription';
-import { type CleanUpPass, nextCleanUpPass } from './second-clean-up.ts';
 
 const PAGE_WORKLOADS = 200;
 const BETWEEN_PAGES_MS = 250;
@@ -13,7 +12,7 @@ const BETWEEN_PASSES_MS = 60_000;
 
 /**
  * Marks the workloads that the runtime reports as `changed`. Between reports it walks through all of them,
- * a page at a time, for whatever went unreported or is due for a second clean-up.
+ * a page at a time, for whatever went unreported.
  */
 export function startResync(
   { db, service, logger }: Host,
@@ -23,7 +22,6 @@ export function startResync(
 ): Loop {
   let after = '';
   let nextPageAt = 0;
-  let cleanUp: CleanUpPass | undefined;
 
   async function mark(statuses: Iterable<WorkloadStatus>): Promise<void> {
     const marks = [...statuses].map(({ workload }) => ({ workload }));
@@ -38,7 +36,6 @@ export function startResync(
       await mark((await readStatuses(db, ids)).values());
     }
     if (performance.now() >= nextPageAt) {
-      const pass = cleanUp && after !== '' ? cleanUp : await nextCleanUpPass(db, Date.now(), cleanUp);
       const page = await pageStatuses(db, after, PAGE_WORKLOADS);
       const epochAt = await readEpochs(db);
       const pace = createPace();
@@ -46,8 +43,7 @@ export function startResync(
       const astray = await Promise.all(
         page.map((status) => pace(() => isAstray(runtime, status, epochAt)).catch(() => true)),
       );
-      await mark(page.filter((status, index) => astray[index] || pass.covers(status)));
-      cleanUp = pass;
+      await mark(page.filter((_, index) => astray[index]));
       after = page[PAGE_WORKLOADS - 1]?.workload.id ?? '';
       nextPageAt = performance.now() + (after === '' ? BETWEEN_PASSES_MS : BETWEEN_PAGES_MS);
     }

@@ -44,8 +44,7 @@ export async function switchCurrent(
 export async function dropCurrent(folder: WorkloadFolder, gate?: string): Promise<void> {
   const link = readLink(folder);
   if (link === undefined || link.id > folder.id) return;
-  if (gate) toleratingSync(() => renameSync(linkOf(folder), join(gate, 'dropped')), 'ENOENT');
-  else rmSync(linkOf(folder), { force: true });
+  deleteLink(linkOf(folder), gate);
   await tolerating(flush(folder.home), 'ENOENT');
 }
 
@@ -57,11 +56,18 @@ export function deleteAliasesExcept(
   folder: WorkloadFolder,
   aliases: readonly string[],
   keep: readonly Launch[],
+  gate?: string,
 ): void {
   const kept = keep.map(aliasOf);
   for (const name of aliases) {
-    if (!kept.includes(name)) rmSync(join(folder.path, name), { force: true });
+    if (!kept.includes(name)) deleteLink(join(folder.path, name), gate);
   }
+}
+
+/** With a gate, the link is moved into it, which does nothing once the gate is gone. */
+function deleteLink(path: string, gate?: string): void {
+  if (gate) toleratingSync(() => renameSync(path, join(gate, basename(path))), 'ENOENT');
+  else rmSync(path, { force: true });
 }
 
 function readLink(folder: WorkloadFolder): { id: string; launch: Launch } | undefined {

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
-import { mkdtemp, readlink, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, readlink, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Secret } from '@outfall/domain';
 import { expect, onTestFinished, test } from 'vitest';
 import { filesRuntime } from '../files-runtime.ts';
-import { dropCurrent, switchCurrent } from './current-link.ts';
+import { deleteAliasesExcept, dropCurrent, switchCurrent } from './current-link.ts';
 import { closeGatesBefore, whileNewest } from './fence.ts';
 import { storeIntent } from './stored-intent.ts';
 import { workloadFolder } from './workload-folder.ts';
@@ -16,6 +16,11 @@ const running = (attempt, revision) => ({ attempt, state: 'running', revision, r
 test.each([
   ['switch', running(1, 'old'), (folder, gate) => switchCurrent(folder, running(1, 'old'), gate)],
   ['stop', { attempt: 1, state: 'stopped' }, dropCurrent],
+  [
+    'prune of aliases',
+    { attempt: 1, state: 'stopped' },
+    (folder, gate) => deleteAliasesExcept(folder, ['request-0'], [], gate),
+  ],
 ])('a worker that wakes in the middle of a %s leaves a newer restart alone', async (_, intent, change) => {
   const dataDir = await mkdtemp(join(tmpdir(), 'outfall-fence-'));
   onTestFinished(() => rm(dataDir, { recursive: true }));
@@ -33,6 +38,7 @@ test.each([
     false,
     'workload-a1/request-0/new',
   ]);
+  expect(await readFile(join(folder.home, 'current', 'env.json'), 'utf8')).toBe('{}');
 });
 
 test('a worker that wakes in the middle of a prune leaves the revision of a newer restart alone', async () => {

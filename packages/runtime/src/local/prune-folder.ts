@@ -13,6 +13,6 @@ export async function pruneFolder(
   const aliases = aliasesIn(folder);
   const [current, intent] = [readCurrent(folder), readIntent(folder)];
   const inUse = [...(current ? [current] : []), ...(intent?.state === 'running' ? [intent] : [])];
-  deleteAliasesExcept(folder, aliases, inUse);
+  deleteAliasesExcept(folder, aliases, inUse, gate);
   await deleteRevisionsExcept(folder, [...keep, ...inUse.map((launch) => launch.revision)], gate);
 }
