@@ -5,6 +5,7 @@ import { startAdmission } from './admission.ts';
 import { createRestartMetrics } from './metrics.ts';
 import { createReconciler, type Restarting } from './reconcile.ts';
 import { startResync } from './resync.ts';
+import { scheduleSecondCleanUps, startSecondCleanUps } from './second-clean-up.ts';
 
 /** Compares what should run with what does, on an event and periodically, and closes the gap. */
 export async function startRestartWorker(host: Host, restarting: Restarting): Promise<Service> {
@@ -25,6 +26,7 @@ export async function startRestartWorker(host: Host, restarting: Restarting): Pr
   const matters = (event: Event): boolean => isRetreat(event) || isPublication(event);
   const subscription = subscribe(host, { topic: 'effects', matters }, async (trx, runs) => {
     const marked = await markForEffects(trx, host.service, runs, isRetreat);
+    await scheduleSecondCleanUps(trx, runs);
     const queued = runs.some(({ events }) => events.some(isPublication));
     return () => {
       if (marked) work.wake();
@@ -36,6 +38,7 @@ export async function startRestartWorker(host: Host, restarting: Restarting): Pr
     startNotices(host, () => runtime.notice()),
     admission,
     resync,
+    startSecondCleanUps(host, work),
     work,
   );
   return { stop: () => loops.stop().then(() => runtime.stop()) };

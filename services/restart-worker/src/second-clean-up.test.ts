@@ -1,66 +1,80 @@
-import { resolution, withdrawal } from '@outfall/domain';
+import { resolution, Secret, withdrawal } from '@outfall/domain';
 import { WORKLOAD } from '@outfall/domain/life.fixture';
-import { pageStatuses } from '@outfall/projections';
-import { commitEffects } from '@outfall/subscription';
+import { filesRuntime } from '@outfall/runtime';
+import { createMetrics } from '@outfall/service-host';
+import { commitEffects, readProgress } from '@outfall/subscription';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { recordedLog } from '@outfall/testkit/recorded-log';
-import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { startResync } from './resync.ts';
-import { nextCleanUpPass } from './second-clean-up.ts';
+import { scratchFolder } from '@outfall/testkit/server-process';
+import { sql } from 'kysely';
+import { expect, onTestFinished, test } from 'vitest';
+import { startRestartWorker } from './index.ts';
 
 const postgres = useDatabase();
-const hostOf = (service) => ({ service, postgres, db: postgres.db, logger: recordedLog().logger });
 
-beforeAll(async () => {
-  const effects = {
-    deleted: (step) => withdrawal(step, 'deleted'),
-    erased: (step) => resolution({ ...step, scrub: true }, []),
-    saved: (step) => resolution(step, []),
-    stopped: (step) => withdrawal(step, 'stopped'),
-  };
-  const decisions = Object.entries(effects).map(([id, effectOf]) => {
-    const workload = { ...WORKLOAD, id };
-    return {
-      workload,
-      decide: () => [effectOf({ workload, asOf: 1, causes: [1], project: {}, plan: 'pro' })],
-    };
+const EFFECTS = {
+  deleted: [(step) => withdrawal(step, 'deleted')],
+  'erased-and-deleted': [
+    (step) => resolution({ ...step, scrub: true }, []),
+    (step) => withdrawal(step, 'deleted'),
+  ],
+  saved: [(step) => resolution(step, [])],
+  stopped: [(step) => withdrawal(step, 'stopped')],
+  'stopped-and-erased': [(step) => withdrawal({ ...step, scrub: true }, 'stopped')],
+};
+const workloadOf = (id) => ({ ...WORKLOAD, id, database: id, databaseId: id });
+
+test('a revision that lands after a deletion or an erasure goes five minutes later, under another worker', async () => {
+  const { db } = postgres;
+  const runtime = filesRuntime({ dataDir: await scratchFolder('pods') });
+  const hostOf = (service) => ({
+    service,
+    postgres,
+    db,
+    logger: recordedLog().logger,
+    metrics: createMetrics(),
   });
-  await commitEffects(hostOf('projector'), () => decisions);
-});
-
-const inMinutes = (minutes) => Date.now() + minutes * 60_000;
-
-test.each([
-  ['once, five minutes after the command', [0, 4, 6, 7], [[], [], ['deleted', 'erased'], []]],
-  ['also after a long outage', [0, 600], [[], ['deleted', 'erased']]],
-  ['by a process that starts within the hour', [59], [['deleted', 'erased']]],
-  ['not by every later process', [61], [[]]],
-])('a deletion or an erasure is cleaned up again: %s', async (_, minutes, expected) => {
-  const statuses = await pageStatuses(postgres.db, '', 10);
-  const passes = [];
-  for (const minute of minutes)
-    passes.push(await nextCleanUpPass(postgres.db, inMinutes(minute), passes.at(-1)));
-
-  expect(passes.map(({ covers }) => statuses.filter(covers).map(({ workload }) => workload.id))).toEqual(
-    expected,
+  const start = () =>
+    startRestartWorker(hostOf('restart-worker'), {
+      runtime,
+      builtin: { remove() {} },
+      caps: { fleet: 1, organization: 1 },
+    });
+  const tasks = () =>
+    db
+      .selectFrom('tasks')
+      .select([
+        'workload_id as id',
+        sql`round(extract(epoch from due_at - marked_at))::integer`.as('seconds'),
+      ])
+      .orderBy('workload_id')
+      .execute();
+  const erased = ['deleted', 'erased-and-deleted', 'stopped-and-erased'];
+  await commitEffects(hostOf('projector'), () =>
+    Object.entries(EFFECTS).map(([id, effectsOf]) => {
+      const step = { workload: workloadOf(id), asOf: 1, causes: [1], project: {}, plan: 'pro' };
+      return { workload: step.workload, decide: () => effectsOf.map((effectOf) => effectOf(step)) };
+    }),
   );
-});
 
-test('the second clean-up is a task that no command waits for', async () => {
-  vi.useFakeTimers({ toFake: ['Date'], now: inMinutes(6) });
-  onTestFinished(() => vi.useRealTimers());
+  const first = await start();
+  await expect.poll(tasks, { timeout: 20_000 }).toEqual(erased.map((id) => ({ id, seconds: 300 })));
+  await first.stop();
+  const { consumers, waiting } = await readProgress(db, {});
+  expect([consumers.filter(({ tasks }) => tasks > 0), waiting]).toEqual([[], []]);
 
-  await new Promise((wake) => {
-    const resync = startResync(hostOf('restart-worker'), {}, new Set(), { wake });
-    onTestFinished(resync.stop);
-  });
+  const late = { id: 'late', collector: new Secret('{}'), environment: new Map() };
+  for (const id of erased) await runtime.publish(workloadOf(id), late);
+  await db
+    .updateTable('tasks')
+    .set({ due_at: new Date(0) })
+    .execute();
+  onTestFinished((await start()).stop);
 
-  const tasks = postgres.db
-    .selectFrom('tasks')
-    .select(['worker', 'workload_id', 'cause'])
-    .orderBy('workload_id');
-  expect(await tasks.execute()).toEqual([
-    { worker: 'restart-worker', workload_id: 'deleted', cause: null },
-    { worker: 'restart-worker', workload_id: 'erased', cause: null },
+  await expect.poll(tasks, { timeout: 20_000 }).toEqual([]);
+  expect(await Promise.all(erased.map((id) => runtime.has(workloadOf(id), 'late')))).toEqual([
+    false,
+    false,
+    false,
   ]);
 });

@@ -1,30 +1,36 @@
-import type { WorkloadStatus } from '@outfall/domain';
-import { positionAt } from '@outfall/event-store';
+import type { EffectEvent } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
+import { readStatuses } from '@outfall/projections';
+import type { Host, Loop } from '@outfall/service-host';
+import { markTasks, type StreamRun, startWork } from '@outfall/subscription';
 
+// A worker that was overtaken can publish a revision after its clean-up, and die before it has said so. Nothing
+// else would find those credentials, so each deletion and each erasure is cleaned up once more.
+
+/** It has a queue of its own, where the first clean-up's task cannot merge with it. */
+const QUEUE = 'second-clean-up';
 /** Far longer than a worker takes from reading a value to publishing it, even when its statements time out. */
 const DELAY_MS = 5 * 60_000;
-/** How far back a process begins, in case the one before it did not get to them. */
-const CATCH_UP_MS = 60 * 60_000;
 
-export interface CleanUpPass {
-  /** The last command that this pass covers, and that the next one starts after. */
-  readonly until: number;
-  covers(status: WorkloadStatus): boolean;
+export async function scheduleSecondCleanUps(trx: Db, runs: readonly StreamRun[]): Promise<void> {
+  const erasing = runs.flatMap(({ events }) => events as EffectEvent[]).filter(erases);
+  const marks = new Map(
+    erasing.map(({ data: { workload } }) => [workload.id, { workload, quietMs: DELAY_MS }]),
+  );
+  await markTasks(trx, QUEUE, [...marks.values()]);
 }
 
-/**
- * A worker that was overtaken can publish a revision after its clean-up, and die before it has said so. Nothing
- * else would find those credentials, so each deletion and each erasure is cleaned up once more, some minutes later.
- */
-export async function nextCleanUpPass(db: Db, now: number, previous?: CleanUpPass): Promise<CleanUpPass> {
-  const after = previous?.until ?? (await positionAt(db, new Date(now - CATCH_UP_MS)));
-  const until = await positionAt(db, new Date(now - DELAY_MS));
-  return {
-    until,
-    covers({ target, scrubbed = 0 }): boolean {
-      const erasedAt = target?.state === 'deleted' ? target.asOf : scrubbed;
-      return after < erasedAt && erasedAt <= until;
-    },
-  };
+/** Hands each workload that has fallen due to the restart worker, which prunes or removes it as it did before. */
+export function startSecondCleanUps(host: Host, work: Pick<Loop, 'wake'>): Loop {
+  return startWork({ ...host, service: QUEUE }, async (tasks) => {
+    const ids = tasks.map(({ workloadId }) => workloadId);
+    const marks = [...(await readStatuses(host.db, ids)).values()].map(({ workload }) => ({ workload }));
+    await markTasks(host.db, host.service, marks);
+    work.wake();
+    return [];
+  });
+}
+
+function erases({ data }: EffectEvent): boolean {
+  return 'scrub' in data || ('state' in data && data.state === 'deleted');
 }
