@@ -90,7 +90,13 @@ export interface Schema {
     error: string | null;
   };
   sessions: { id: string; sealed: Buffer; expires_at: Date };
-  epochs: { epoch: number; position: number; copy: string | null; timeline: number | null };
+  epochs: {
+    epoch: number;
+    position: number;
+    copy: string | null;
+    timeline: number | null;
+    starts: Generated<number>;
+  };
 
   snapshots: { stream: string; owner: string; format: number; version: number; hash: string; state: unknown };
   rebuilds: { singleton: Generated<boolean>; rebuild: unknown; reported_at: Date };

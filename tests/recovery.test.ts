@@ -1,13 +1,15 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { cp, readFile, readlink, rm, stat, writeFile } from 'node:fs/promises';
+import { readdir, readFile, readlink, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { openEmbedded } from '@outfall/postgres';
 import { postgresPrograms } from '@outfall/testkit/installed';
 import { available } from '@outfall/testkit/parts';
 import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
 import { scratchFolder } from '@outfall/testkit/server-process';
+import { sql } from 'kysely';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, Outfall, typesOf } from './fixtures/outfall.ts';
@@ -119,22 +121,51 @@ test.skipIf(!canDump)(
   SLOW,
 );
 
+async function queryEmbedded(folder, ...statements) {
+  const { db, close } = await openEmbedded(folder);
+  const answers = [];
+  for (const statement of statements) answers.push(await sql.raw(statement).execute(db));
+  await close();
+  return answers.at(-1).rows;
+}
+
 test(
-  'an embedded folder is restored, and opens only with its master key',
+  'an embedded backup is refused however it is put back, and opens only with its master key',
   async () => {
     const outfall = await start({ stack: 'embedded', env: { OUTFALL_MASTER_KEY: undefined } });
     const db = `${await outfall.organization('orders')}:orders`;
     await saveEach(outfall, db, 'in-the-backup');
-    await outfall.stop();
-    const backup = await scratchFolder('backup');
-    const [database, keyFile] = ['database', 'master.key'].map((name) => join(outfall.dataDir, name));
-    await cp(database, backup, { recursive: true, preserveTimestamps: true });
+    await outfall.stop('SIGKILL');
+    const [backup, aside] = [await scratchFolder('backup'), await scratchFolder('aside')];
+    const [database, mark, keyFile] = ['database', 'mark', 'master.key'].map((name) =>
+      join(outfall.dataDir, name),
+    );
+    // Unlike Node's, this one writes into the files that are there.
+    const copy = (...paths) => promisify(execFile)('cp', ['-Rp', ...paths]);
+    const refusesToStart = () => expect(outfall.resume()).rejects.toThrow('Run "outfall recover"');
+    await queryEmbedded(
+      database,
+      'create table t (n int primary key)',
+      'insert into t values (1), (2)',
+      'delete from t where n = 1',
+    );
+    await copy(database, mark, backup);
     const key = await readFile(keyFile);
     await outfall.resume();
     await saveEach(outfall, db, 'lost-1', 'lost-2');
-    await outfall.stop();
-    await rm(database, { recursive: true });
-    await cp(backup, database, { recursive: true, preserveTimestamps: true });
+    const newer = `1-2-${(await outfall.settled()).head}`;
+    await eventually(async () => expect(await readdir(mark)).toEqual([newer]));
+    await outfall.stop('SIGKILL');
+    await queryEmbedded(database, 'vacuum t');
+
+    await copy(join(backup, 'database'), outfall.dataDir);
+    await refusesToStart();
+    await copy(join(backup, 'mark'), outfall.dataDir);
+    await refusesToStart();
+    // As `rsync --delete` leaves it.
+    await rename(join(mark, newer), join(aside, newer));
+    await refusesToStart();
+    await rename(join(aside, newer), join(mark, newer));
 
     await rm(keyFile);
     expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is missing`);
@@ -142,14 +173,24 @@ test(
     await writeFile(keyFile, randomBytes(32).toString('base64'));
     expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is not the key`);
     await writeFile(keyFile, key);
-    await expect(outfall.resume()).rejects.toThrow('Run "outfall recover"');
     expect((await recover(outfall, '--yes')).stdout).toMatch(
       /revoked since.*Without Kafka.*Ahead.*orders.*Began/s,
     );
+    const byIndexAlone = [
+      'set enable_seqscan = off',
+      'set enable_bitmapscan = off',
+      'select n from t where n > 0',
+    ];
+    expect(await queryEmbedded(database, ...byIndexAlone)).toEqual([{ n: 2 }]);
 
     await outfall.resume();
     await outfall.save(db, { OTHER: 'new' });
     expect((await outfall.pod(db)).env).toMatchObject({ KEY: 'in-the-backup', OTHER: 'new' });
+
+    await outfall.stop();
+    await rename(database, join(aside, 'database'));
+    await copy(join(aside, 'database'), outfall.dataDir);
+    await refusesToStart();
   },
   SLOW,
 );

@@ -4,6 +4,7 @@ export * from './chain.ts';
 export * from './effect-key.ts';
 export * from './epochs.ts';
 export * from './lock.ts';
+export * from './mark.ts';
 export * from './pages.ts';
 export * from './position-at.ts';
 export {

@@ -1,8 +1,9 @@
-import { claimLineage, readLineage, withLogLocked } from '@outfall/event-store';
+import { claimLineage, readLineage, readMark, withLogLocked } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { Settings } from '@outfall/service-host';
 import type { Logger } from 'pino';
 import { presentLineage } from './lineage.ts';
+import { compareMarks, highestMark, resetMark } from './mark-file.ts';
 import { FAILOVER_NOTICE, recordFailover } from './record-recovery.ts';
 
 /**
@@ -11,10 +12,12 @@ import { FAILOVER_NOTICE, recordFailover } from './record-recovery.ts';
  * must not become an outage, so its epoch begins here.
  */
 export async function guardAgainstRestore(db: Db, settings: Settings, logger: Logger): Promise<void> {
-  const present = await presentLineage(db, settings);
+  const isEmbedded = !settings.databaseUrl;
   const known = await readLineage(db);
+  if (isEmbedded && known?.copy === null) await resetMark(settings.dataDir);
+  const present = await presentLineage(db, settings);
   if (known?.copy === null) return claimLineage(db, present);
-  if (known?.copy !== present.copy) {
+  if (known?.copy !== present.copy || (isEmbedded && (await isBehindMark(db, settings.dataDir)))) {
     throw new Error(
       'This database was restored, copied or moved, so it may lack changes, such as revoked tokens. Run "outfall recover" with the same settings.',
     );
@@ -26,4 +29,9 @@ export async function guardAgainstRestore(db: Db, settings: Settings, logger: Lo
     await recordFailover(trx, present);
     logger.warn(FAILOVER_NOTICE);
   });
+}
+
+async function isBehindMark(db: Db, dataDir: string): Promise<boolean> {
+  const mark = highestMark(dataDir);
+  return !mark || compareMarks(await readMark(db), mark) < 0;
 }

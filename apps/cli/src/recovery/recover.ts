@@ -5,8 +5,10 @@ import { DATA_FILES } from '@outfall/disk';
 import { LOG_CHANNEL, withLogLocked } from '@outfall/event-store';
 import { openKeyring } from '@outfall/keyring';
 import { checkGiven, createLogger, masterKeysOf, openDatabase, readSettings } from '@outfall/service-host';
+import { sql } from 'kysely';
 import { UsageError } from '../failure.ts';
 import { presentLineage } from './lineage.ts';
+import { ensureMark } from './mark-file.ts';
 import { type Recovered, recordRecovery } from './record-recovery.ts';
 import { type Survey, takeSurvey } from './survey.ts';
 
@@ -28,11 +30,14 @@ export async function recover(
   const postgres = await openDatabase(settings, logger);
   const { db } = postgres;
   try {
+    // A backup that is copied over a newer database inherits its visibility maps, by which deleted rows show again.
+    if (!settings.databaseUrl) await sql`vacuum (disable_page_skipping)`.execute(db);
     // So that a dry run also proves that the backup can be read with this key.
     await openKeyring(db, await masterKeysOf(settings, db));
     const survey = await takeSurvey(db, settings, logger);
     if (!(await approve(survey))) return { survey };
 
+    if (!settings.databaseUrl) await ensureMark(settings.dataDir);
     const lineage = await presentLineage(db, settings);
     const recovered = await withLogLocked(db, (trx) => recordRecovery(trx, lineage, survey, reason));
     postgres.notify(LOG_CHANNEL);

@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import { openCluster } from '../serve/open-runtime.ts';
 import { compareWorkloads, type Differences } from './compare-workloads.ts';
 import { findLostCommands } from './lost-commands.ts';
+import { highestMark } from './mark-file.ts';
 
 /** What the world outside knows and the log does not. */
 export interface Survey {
@@ -31,7 +32,12 @@ export async function takeSurvey(db: Db, settings: Settings, logger: Logger): Pr
     (await findLostCommands(db, settings.kafka, logger).catch(
       orDoWithout('Kafka', 'unset OUTFALL_KAFKA_BROKERS'),
     ));
-  const epochs = [...holdings.map(({ intent }) => epochOf(intent)), lostCommands?.at(-1)?.epoch ?? 0];
+  const mark = settings.databaseUrl ? undefined : highestMark(settings.dataDir);
+  const epochs = [
+    ...holdings.map(({ intent }) => epochOf(intent)),
+    lostCommands?.at(-1)?.epoch ?? 0,
+    mark?.epoch ?? 0,
+  ];
   return {
     head,
     lostCommands,

@@ -16,6 +16,7 @@ import {
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { guardAgainstRestore } from '../recovery/guard-against-restore.ts';
+import { keepMark } from '../recovery/keep-mark.ts';
 import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
@@ -51,6 +52,7 @@ export async function startServer(
 
   try {
     const keyring = await openKeyring(db, await masterKeysOf(settings, db));
+    if (!settings.databaseUrl) services.push(await keepMark(db, settings.dataDir, logger));
     const metrics = createMetrics();
     addProbes(app, db, metrics);
     const starters = serviceStarters({ settings, postgres, keyring, logger, app });
