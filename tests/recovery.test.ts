@@ -12,7 +12,7 @@ import { scratchFolder } from '@outfall/testkit/server-process';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { eventually, Outfall, typesOf } from './fixtures/outfall.ts';
+import { eventually, Outfall, pathOf, typesOf } from './fixtures/outfall.ts';
 import { startReceiver } from './fixtures/receiver.ts';
 
 const SLOW = 180_000;
@@ -57,6 +57,14 @@ test.skipIf(!canDump)(
     const receiver = await startReceiver();
     await outfall.post('pxt://', '/webhooks', { url: receiver.url });
     const leaked = await outfall.call('POST', '/v1/tokens', { name: 'leaked', role: 'admin', scope: org });
+    const [closed, dropped] = [await outfall.organization(), `${org}:dropped`];
+    await outfall.post(org, '/dbs', { name: 'dropped' });
+    const tokens = [];
+    const former = await startReceiver();
+    for (const scope of [closed, dropped, db]) tokens.push(await outfall.mint('viewer', scope));
+    const webhooks = [];
+    for (const scope of [closed, dropped, org])
+      webhooks.push(await outfall.post(scope, '/webhooks', { url: former.url }));
     await saveEach(outfall, db, 'in-the-backup');
     const { head } = await outfall.settled();
     const dump = join(await scratchFolder('backup'), 'outfall.dump');
@@ -69,6 +77,8 @@ test.skipIf(!canDump)(
     await saveEach(outfall, db, 'lost-1', 'lost-2');
     await outfall.post(db, '/secrets/KEY/erase');
     await outfall.call('DELETE', `/v1/tokens/${leaked.id}`);
+    await outfall.call('DELETE', `${pathOf(org)}/webhooks/${webhooks[2].id}`);
+    for (const scope of [dropped, closed]) await outfall.call('DELETE', pathOf(scope));
     await outfall.post(org, '/dbs', { name: 'newer' });
     await outfall.settled();
     const ahead = await linkOf(outfall, db);
@@ -80,18 +90,38 @@ test.skipIf(!canDump)(
     expect(asked).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('add --yes') });
     for (const line of [
       `The log ends at position ${head},`,
-      'Kafka holds 5 commands that the log has lost.',
-      /revokes these tokens again:\n.* revoked the token "leaked"/,
-      /Do these again yourself:\n.* erased the old values of KEY/,
+      'Kafka holds 8 commands that the log has lost.',
+      `as the lost commands did:\n  the token "leaked" of ${org}\n  the token "viewer" of ${dropped}\n`,
+      `  the webhook ${webhooks[0].id} from ${closed} to ${former.url}\n`,
+      new RegExp(
+        `yourself:\n.* erased the old values of KEY.*\n.* deleted ${dropped}\n.* deleted ${closed}\n\n`,
+      ),
     ]) {
       expect(asked.stderr).toMatch(line);
     }
     expect((await recover(outfall, '--dry-run')).stdout).toContain('Nothing was changed.');
     const first = await recovered(outfall);
     expect(first.recovered.position).toBe(head + 1);
-    expect(first.workloads).toEqual({ ahead: [db], unknown: [`${org}:newer`], gone: [] });
+    expect(first.workloads).toEqual({ ahead: [db], unknown: [`${org}:newer`], gone: [dropped] });
+    const withdrawn = first.withdrawals.map(({ subject, data }) => [
+      subject,
+      data.token?.name ?? data.webhook.id,
+    ]);
+    expect(withdrawn).toEqual([
+      [org, 'leaked'],
+      [dropped, 'viewer'],
+      [dropped, webhooks[1].id],
+      [org, webhooks[2].id],
+      [closed, 'viewer'],
+      [closed, webhooks[0].id],
+    ]);
+    const sentBefore = former.requests.length;
 
     await outfall.resume();
+    const answers = tokens.map((token) => outfall.request('GET', '/v1/me', undefined, { token }));
+    expect((await Promise.all(answers)).map(({ status }) => status)).toEqual([401, 401, 200]);
+    expect((await outfall.get('pxt://', '/webhooks')).items).toMatchObject([{ origin: receiver.url }]);
+    for (const scope of [closed, dropped]) expect(await outfall.get(scope)).toMatchObject({ uri: scope });
     expect((await outfall.request('GET', '/v1/status', undefined, leaked)).status).toBe(401);
     await eventually(async () => expect((await outfall.workload(db)).detail).toContain('log does not hold'));
     expect(await linkOf(outfall, db)).toBe(ahead);
@@ -101,17 +131,19 @@ test.skipIf(!canDump)(
     expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
     const afterTheFirst = await linkOf(outfall, db);
     const fresh = (await outfall.history('pxt://')).slice(head);
-    expect(typesOf(fresh.slice(0, 2))).toEqual(['log.recovered', 'token.revoked']);
-    expect(fresh[0].data).toMatchObject({ after: head, lostCommands: 5, workloadsAhead: 1 });
+    expect(fresh.slice(0, 7)).toMatchObject([{ type: 'outfall.log.recovered.v1' }, ...first.withdrawals]);
+    expect(fresh[0].data).toMatchObject({ after: head, lostCommands: 8, workloadsAhead: 1 });
     expect(new Set(fresh.map(({ epoch }) => epoch))).toEqual(new Set([first.recovered.epoch]));
     await eventually(() => expect(receiver.accepted.slice(-fresh.length)).toEqual(fresh));
+    expect(former.requests).toHaveLength(sentBefore);
     expect((await outfall.cli(['audit', 'verify', 'pxt://'])).status).toBe(0);
 
     await restore('--clean');
     const second = await recovered(outfall);
     expect(second.recovered.epoch).toBeGreaterThan(first.recovered.epoch);
     // They can have come only from the relay.
-    expect(second.lostCommands.slice(5)).toEqual(fresh.slice(0, 3));
+    expect(second.lostCommands.slice(8)).toEqual(fresh.filter(({ stream }) => !stream.startsWith('db-')));
+    expect(second.withdrawals).toEqual(first.withdrawals);
     await outfall.resume();
     // The same position, attempt and revision once more: only the epoch tells the two restarts apart.
     expect((await outfall.post(db, '/restart')).position).toBe(restarted.position);

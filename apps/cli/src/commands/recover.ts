@@ -2,7 +2,7 @@ import type { CliCommand } from '../cli-command.ts';
 import { type ApprovalFlags, requireApproval, withYes } from '../flows/approval.ts';
 import { type WriteFlags, withReason } from '../flows/change.ts';
 import { print, tell } from '../terminal/output.ts';
-import { surveyLines } from '../views/recovery.ts';
+import { recoveredLines, surveyLines } from '../views/recovery.ts';
 
 export function addRecoverCommand(program: CliCommand): void {
   const command = program
@@ -29,8 +29,6 @@ async function run(flags: WriteFlags & ApprovalFlags): Promise<void> {
   const { highestEpoch: _, ...found } = survey;
   print(flags, { ...found, recovered }, () => [
     ...(asks ? [] : surveyLines(survey)),
-    recovered
-      ? `Began epoch ${recovered.epoch} (position ${recovered.position}). Outfall can serve now.`
-      : 'Nothing was changed.',
+    ...(recovered ? recoveredLines(recovered, survey) : ['Nothing was changed.']),
   ]);
 }

@@ -4,6 +4,7 @@ import { append, beginEpoch, type Lineage, readHead } from '@outfall/event-store
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import type { Survey } from './survey.ts';
+import { withdrawAgain } from './withdrawals.ts';
 
 const NOTICE = 'recovery';
 
@@ -15,27 +16,24 @@ export interface Recovered {
   readonly position: number;
 }
 
-/** Call it with the log locked. The epoch and the revocations commit together, so no server sees one alone. */
+/** Call it with the log locked. The epoch and the withdrawals commit together, so no server sees one alone. */
 export async function recordRecovery(
   trx: Db,
   lineage: Lineage,
   survey: Survey,
   reason: string | undefined,
-): Promise<Recovered> {
+): Promise<{ survey: Survey; recovered: Recovered }> {
   const provenance = { requestId: randomUUID(), reason };
   const recovered = await recordEpoch(trx, lineage, survey.highestEpoch, 'operator', {
     ...provenance,
     lostCommands: survey.lostCommands?.length,
     workloadsAhead: survey.workloads.ahead.length,
   });
-  for (const { stream, type, subject, data } of survey.revocations) {
-    const again = { ...data, tokenId: undefined, owner: undefined, ...provenance };
-    await append(trx, [{ stream, drafts: [{ stream, type, subject, actor: 'operator', data: again }] }]);
-  }
+  const withdrawals = await withdrawAgain(trx, survey.lostCommands ?? [], 'operator', provenance);
   // Whoever signed out after the backup would be signed in again.
   await trx.deleteFrom('sessions').execute();
   await trx.deleteFrom('notices').where('service', '=', NOTICE).execute();
-  return recovered;
+  return { survey: { ...survey, withdrawals }, recovered };
 }
 
 /** Call it with the log locked. */

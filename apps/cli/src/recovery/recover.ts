@@ -39,9 +39,9 @@ export async function recover(
 
     if (!settings.databaseUrl) await ensureMark(settings.dataDir);
     const lineage = await presentLineage(db, settings);
-    const recovered = await withLogLocked(db, (trx) => recordRecovery(trx, lineage, survey, reason));
+    const done = await withLogLocked(db, (trx) => recordRecovery(trx, lineage, survey, reason));
     postgres.notify(LOG_CHANNEL);
-    return { survey, recovered };
+    return done;
   } finally {
     await postgres.close();
   }

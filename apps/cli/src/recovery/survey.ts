@@ -1,5 +1,4 @@
 import type { ChangeEvent } from '@outfall/domain';
-import { Aggregates } from '@outfall/event-store';
 import { kubernetesHoldings } from '@outfall/kubernetes';
 import type { Db } from '@outfall/migrations';
 import { epochOf, type Holding, localHoldings } from '@outfall/runtime';
@@ -9,14 +8,15 @@ import { openCluster } from '../serve/open-runtime.ts';
 import { compareWorkloads, type Differences } from './compare-workloads.ts';
 import { findLostCommands } from './lost-commands.ts';
 import { highestMark } from './mark-file.ts';
+import { findWithdrawals, type Withdrawal } from './withdrawals.ts';
 
 /** What the world outside knows and the log does not. */
 export interface Survey {
   readonly head: { readonly position: number; readonly epoch: number; readonly time: Date };
   /** Absent without Kafka, the only other record of them. */
   readonly lostCommands?: readonly ChangeEvent[];
-  /** The lost revocations whose tokens would work again. */
-  readonly revocations: readonly ChangeEvent[];
+  /** Of the tokens and webhooks that the lost commands had ended. */
+  readonly withdrawals: readonly Withdrawal[];
   readonly workloads: Differences;
   readonly highestEpoch: number;
 }
@@ -41,7 +41,7 @@ export async function takeSurvey(db: Db, settings: Settings, logger: Logger): Pr
   return {
     head,
     lostCommands,
-    revocations: await undoneRevocations(db, lostCommands ?? []),
+    withdrawals: await findWithdrawals(db, lostCommands ?? []),
     workloads: await compareWorkloads(db, holdings),
     highestEpoch: epochs.reduce((a, b) => Math.max(a, b)),
   };
@@ -59,15 +59,4 @@ function orDoWithout(what: string, how: string): (error: unknown) => never {
       `${what} could not be compared with the log, so nothing was changed: ${messageOf(error)}\nTo recover without that, ${how} for this command.`,
     );
   };
-}
-
-async function undoneRevocations(db: Db, lost: readonly ChangeEvent[]): Promise<ChangeEvent[]> {
-  const aggregates = new Aggregates('recover');
-  const byToken = new Map<string, ChangeEvent>();
-  for (const event of lost) {
-    if (event.type !== 'outfall.token.revoked.v1') continue;
-    const { state } = await aggregates.load(db, event.stream);
-    if (state.tokens.has(event.data.token.id)) byToken.set(event.data.token.id, event);
-  }
-  return [...byToken.values()];
 }

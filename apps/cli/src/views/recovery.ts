@@ -1,21 +1,26 @@
 import type { ChangeEvent } from '@outfall/domain';
 import { authorOf, changeOf, count, shortType } from '@outfall/wording';
+import type { Recovered } from '../recovery/record-recovery.ts';
 import type { Survey } from '../recovery/survey.ts';
+import type { Withdrawal } from '../recovery/withdrawals.ts';
 
 const MAX_LISTED = 20;
 
 /** What these took away is back, which matters more than what other commands added. */
-const TAKING_AWAY = /\.(erased|deleted|removed)$/;
+const TAKING_AWAY = /\.(erased|deleted)$/;
+const DONE_AGAIN = /\.(revoked|removed)$/;
 
-export function surveyLines({ head, lostCommands, revocations, workloads }: Survey): string[] {
+export function surveyLines({ head, lostCommands, withdrawals, workloads }: Survey): string[] {
   return [
     head.position === 0
       ? 'The log is empty. If a backup was restored, this is not its database.'
       : `The log ends at position ${head.position}, written at ${head.time.toISOString()}.`,
-    'Tokens revoked since then work again. Erased values, removed webhooks and deleted scopes are back.',
     ...(lostCommands
-      ? lossLines(lostCommands, revocations)
-      : ['Without Kafka nothing here can name them. Find them in an audit export, and do them again.']),
+      ? lossLines(lostCommands, withdrawals)
+      : [
+          'Tokens revoked since then work again. Erased values, removed webhooks and deleted scopes are back.',
+          'Without Kafka nothing here can name them. Find them in an audit export, and do them again.',
+        ]),
     ...section(
       'Ahead of the log, and left alone until their next save or restart:',
       shortened(workloads.ahead),
@@ -32,16 +37,34 @@ export function surveyLines({ head, lostCommands, revocations, workloads }: Surv
   ];
 }
 
-function lossLines(lost: readonly ChangeEvent[], revocations: readonly ChangeEvent[]): string[] {
+function lossLines(lost: readonly ChangeEvent[], withdrawals: readonly Withdrawal[]): string[] {
   const sentence = (event: ChangeEvent): string => `${event.time} ${authorOf(event)} ${changeOf(event)}`;
   const isUndone = (event: ChangeEvent): boolean => TAKING_AWAY.test(shortType(event));
-  const revoked = new Set(revocations);
-  const others = lost.filter((event) => !revoked.has(event) && !isUndone(event));
+  const others = lost.filter((event) => !isUndone(event) && !DONE_AGAIN.test(shortType(event)));
   return [
-    `Kafka holds ${count(lost.length, 'command')} that the log has lost. There may be more that it never got.`,
-    ...section('The recovery revokes these tokens again:', revocations.map(sentence)),
+    `Kafka holds ${count(lost.length, 'command')} that the log has lost. There may be more that it never got,`,
+    'and a token or a webhook that one of those ended works again.',
+    ...section(
+      'The recovery revokes these tokens and removes these webhooks, as the lost commands did:',
+      withdrawals.map(withdrawn),
+    ),
     ...section('Do these again yourself:', lost.filter(isUndone).map(sentence)),
     ...section('Also lost:', shortened(others.map(sentence))),
+  ];
+}
+
+function withdrawn({ subject, data }: Withdrawal): string {
+  return 'token' in data
+    ? `the token "${data.token.name}" of ${subject}`
+    : `the webhook ${data.webhook.id} from ${subject} to ${data.webhook.origin}`;
+}
+
+export function recoveredLines({ epoch, position }: Recovered, { withdrawals }: Survey): string[] {
+  const tokens = withdrawals.filter(({ data }) => 'token' in data).length;
+  const done = `Revoked ${count(tokens, 'token')}, and removed ${count(withdrawals.length - tokens, 'webhook')}.`;
+  return [
+    ...(withdrawals.length > 0 ? [done] : []),
+    `Began epoch ${epoch} (position ${position}). Outfall can serve now.`,
   ];
 }
 
