@@ -9,13 +9,18 @@ const FETCH_WAIT_MS = 100;
 
 type Handle = (values: readonly (Buffer | null)[]) => Promise<void>;
 
-/** Hands over all that the topic holds now, once. It commits and creates nothing, and rejects in an outage. */
+/**
+ * Hands over all that the topic holds now, once. It commits and creates nothing, and rejects in an outage
+ * or when aborted.
+ */
 export async function readTopic(
   settings: BusSettings,
   name: Topic,
   logger: Logger,
   handle: Handle,
+  signal?: AbortSignal,
 ): Promise<void> {
+  signal?.throwIfAborted();
   const session = new Session(settings, logger);
   const topic = prefixed(settings, name);
   const consumer = session.kafka.consumer({
@@ -25,6 +30,8 @@ export async function readTopic(
     retry: { ...RETRY, restartOnFailure: async () => false },
   });
   let silence: NodeJS.Timeout | undefined;
+  const hangUp = (): void => session.end();
+  signal?.addEventListener('abort', hangUp);
   try {
     const unread = await within(SILENCE_MS, lastOffsets(session, topic));
     if (unread.size === 0) return;
@@ -50,6 +57,7 @@ export async function readTopic(
   } finally {
     clearTimeout(silence);
     await within(SILENCE_MS, consumer.disconnect()).catch(() => {});
+    signal?.removeEventListener('abort', hangUp);
     session.end();
   }
 }

@@ -2,6 +2,9 @@ import { type EpochAt, FIRST_EPOCH } from '@outfall/domain';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
+/** Names the notice that stands from an epoch that a server began by itself until `outfall recover`. */
+export const RECOVERY_NOTICE = 'recovery';
+
 /** Which copy of the database this is. A backup carries the old one along, so a restore shows as a difference. */
 export interface Lineage {
   readonly copy: string;

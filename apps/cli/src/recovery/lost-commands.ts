@@ -4,15 +4,30 @@ import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import type { Logger } from 'pino';
 
+interface Search {
+  /** By default, all. */
+  readonly types?: readonly string[];
+  readonly signal?: AbortSignal;
+}
+
 /** The commands that Kafka holds and the log does not, oldest first, less those that a recovery has dealt with. */
-export async function findLostCommands(db: Db, kafka: BusSettings, logger: Logger): Promise<ChangeEvent[]> {
+export async function findLostCommands(
+  db: Db,
+  kafka: BusSettings,
+  logger: Logger,
+  { types, signal }: Search = {},
+): Promise<ChangeEvent[]> {
   const since = await lastEpochCompared(db);
   const lost = new Map<string, ChangeEvent>();
-  await readTopic(kafka, 'changes', logger, async (values) => {
-    const events = values.flatMap(parseCommand).filter(({ epoch }) => epoch >= since);
+  const compare = async (values: readonly (Buffer | null)[]): Promise<void> => {
+    const events = values
+      .flatMap((value) => parseCommand(value, types))
+      .filter(({ epoch }) => epoch >= since);
+    if (events.length === 0) return;
     const held = await hashesAt(db, events);
     for (const event of events) if (!held.has(event.hash)) lost.set(event.hash, event);
-  });
+  };
+  await readTopic(kafka, 'changes', logger, compare, signal);
   return [...lost.values()].sort((a, b) => a.epoch - b.epoch || a.position - b.position);
 }
 
@@ -36,9 +51,10 @@ async function hashesAt(db: Db, events: readonly ChangeEvent[]): Promise<Set<str
   return new Set(rows.map(({ hash }) => hash));
 }
 
-function parseCommand(value: Buffer | null): ChangeEvent[] {
+function parseCommand(value: Buffer | null, types: Search['types']): ChangeEvent[] {
   try {
-    return [eventSchema.parse(JSON.parse(String(value))) as ChangeEvent];
+    const json = JSON.parse(String(value));
+    return types && !types.includes(json.type) ? [] : [eventSchema.parse(json) as ChangeEvent];
   } catch {
     return [];
   }

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type Change, type Draft, FLEET_STREAM, FLEET_URI } from '@outfall/domain';
-import { append, beginEpoch, type Lineage, readHead } from '@outfall/event-store';
+import { append, beginEpoch, type Lineage, RECOVERY_NOTICE, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 import type { Survey } from './survey.ts';
 import { withdrawAgain } from './withdrawals.ts';
 
-const NOTICE = 'recovery';
+export const SERVER_ACTOR = 'outfall:serve';
 
 export const FAILOVER_NOTICE =
   'Postgres failed over or was restored to a point in time, so a new epoch has begun. "outfall recover" tells what was lost, and clears this notice.';
@@ -32,16 +32,16 @@ export async function recordRecovery(
   const withdrawals = await withdrawAgain(trx, survey.lostCommands ?? [], 'operator', provenance);
   // Whoever signed out after the backup would be signed in again.
   await trx.deleteFrom('sessions').execute();
-  await trx.deleteFrom('notices').where('service', '=', NOTICE).execute();
+  await trx.deleteFrom('notices').where('service', '=', RECOVERY_NOTICE).execute();
   return { survey: { ...survey, withdrawals }, recovered };
 }
 
 /** Call it with the log locked. */
 export async function recordFailover(trx: Db, lineage: Lineage): Promise<void> {
-  await recordEpoch(trx, lineage, 0, 'outfall:serve', { requestId: randomUUID(), automatic: true });
+  await recordEpoch(trx, lineage, 0, SERVER_ACTOR, { requestId: randomUUID(), automatic: true });
   await trx
     .insertInto('notices')
-    .values({ service: NOTICE, message: FAILOVER_NOTICE, expires_at: sql`'infinity'` })
+    .values({ service: RECOVERY_NOTICE, message: FAILOVER_NOTICE, expires_at: sql`'infinity'` })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }

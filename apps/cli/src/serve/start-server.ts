@@ -17,6 +17,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { guardAgainstRestore } from '../recovery/guard-against-restore.ts';
 import { keepMark } from '../recovery/keep-mark.ts';
+import { withdrawAfterFailover } from '../recovery/withdraw-after-failover.ts';
 import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
@@ -61,6 +62,9 @@ export async function startServer(
       services.push(
         await starters[service]({ ...host, db: ROUTINE.includes(service) ? postgres.routine : db }),
       );
+    }
+    if (settings.kafka && settings.databaseUrl && names.includes('relay')) {
+      services.push(withdrawAfterFailover(postgres, settings.kafka, logger));
     }
     return { url: await listen(app, settings), stop };
   } catch (error) {
