@@ -34,6 +34,11 @@ const run = (program, ...args) => promisify(execFile)(join(postgresPrograms(), p
 const recover = (outfall, ...flags) => outfall.cli(['recover', ...flags], { env: outfall.env });
 const linkOf = (outfall, uri) => readlink(join(outfall.folderOf(uri), 'current'));
 
+async function recoveryGauge(outfall) {
+  const metrics = await (await fetch(`${outfall.url}/metrics`)).text();
+  return /^outfall_notices\{about="recovery"\} (.*)$/m.exec(metrics)?.[1];
+}
+
 async function recovered(outfall) {
   const { stdout, stderr } = await recover(outfall, '--yes', '--json');
   expect(stderr).toBe('');
@@ -243,6 +248,7 @@ test.skipIf(!available('postgres'))(
     await server.crash();
     await server.start();
     expect((await outfall.settled()).epoch).toBe(1);
+    expect(await recoveryGauge(outfall)).toBe('0');
 
     const [{ data_directory }] = await execute(server.url, 'show data_directory');
     await execute(server.url, `copy (select) to '${data_directory}/standby.signal'`);
@@ -258,6 +264,7 @@ test.skipIf(!available('postgres'))(
     const { items } = await outfall.get('pxt://', '/events?type=log.recovered');
     expect(items).toMatchObject([{ data: { automatic: true } }]);
     expect((await outfall.settled()).notices).toMatchObject([{ service: 'recovery' }]);
+    expect(await recoveryGauge(outfall)).toBe('1');
 
     await execute(server.url, 'alter database outfall allow_connections false');
     await cutConnections();
@@ -267,6 +274,7 @@ test.skipIf(!available('postgres'))(
     await expect(outfall.save(db, { KEY: 'refused' })).rejects.toThrow('503');
     expect((await recovered(outfall)).workloads.ahead).toEqual([]);
     expect((await outfall.settled()).notices).toEqual([]);
+    expect(await recoveryGauge(outfall)).toBe('0');
   },
   SLOW,
 );
@@ -310,7 +318,7 @@ async function startArchiving() {
 }
 
 test.skipIf(!canDump)(
-  'a recovery to a point in time is served only once it has ended, and in a new epoch',
+  'a recovery to a point in time is served only once it has ended, in a new epoch, and with its lost revocations',
   async () => {
     const server = await startArchiving();
     const outfall = await start({ stack: 'embedded with kafka', env: { OUTFALL_DATABASE_URL: server.url } });
@@ -318,10 +326,13 @@ test.skipIf(!canDump)(
     const db = `${org}:orders`;
     const leaked = await outfall.call('POST', '/v1/tokens', { name: 'leaked', role: 'admin', scope: org });
     const answerToLeaked = async () => (await outfall.request('GET', '/v1/status', undefined, leaked)).status;
+    const closed = await outfall.organization();
+    await outfall.post(closed, '/webhooks', { url: (await startReceiver()).url });
     await saveEach(outfall, db, 'in-the-archive');
     const { head } = await outfall.settled();
     await execute(server.url, "select pg_create_restore_point('target')");
     await outfall.call('DELETE', `/v1/tokens/${leaked.id}`);
+    await outfall.call('DELETE', pathOf(closed));
     await saveEach(outfall, db, 'lost');
     await eventually(async () =>
       expect((await outfall.settled()).consumers).toContainEqual(
@@ -338,14 +349,19 @@ test.skipIf(!canDump)(
     const [first] = (await outfall.history('pxt://')).slice(head);
     expect(first).toMatchObject({ position: head + 1, data: { after: head, automatic: true } });
     expect(first.epoch).toBeGreaterThan(1);
-    expect(await answerToLeaked()).toBe(200);
+    await eventually(async () => expect(await answerToLeaked()).toBe(401));
+    expect((await outfall.get('pxt://', '/webhooks')).items).toEqual([]);
+    expect(await outfall.get(closed)).toMatchObject({ uri: closed });
+    expect(await recoveryGauge(outfall)).toBe('1');
     expect(typesOf(JSON.parse((await report).stdout).lostCommands)).toEqual([
       'token.revoked',
+      'organization.deleted',
       'secrets.changed',
     ]);
 
-    expect((await recovered(outfall)).workloads.ahead).toEqual([db]);
-    await eventually(async () => expect(await answerToLeaked()).toBe(401));
+    expect(await recovered(outfall)).toMatchObject({ workloads: { ahead: [db] }, withdrawals: [] });
+    const { items } = await outfall.get('pxt://', '/events?type=token.revoked');
+    expect(items).toMatchObject([{ actor: 'outfall:serve', data: { token: { id: leaked.id } } }]);
     expect((await outfall.settled()).notices).toEqual([]);
     await outfall.post(db, '/restart');
     expect((await outfall.pod(db)).env.KEY).toBe('in-the-archive');

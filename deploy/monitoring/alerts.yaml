@@ -11,6 +11,13 @@ groups:
           summary: No Outfall API replica is being scraped with a working database.
           description: Check the API's pods and Postgres. Tenants' pods keep running meanwhile.
 
+      - alert: OutfallRecoveryNeeded
+        expr: max(outfall_notices{about="recovery"}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Postgres failed over or was recovered to a point in time, and may have lost changes.
+          description: Revoked tokens and deleted scopes may be back. Run `outfall recover`, which ends this alert.
+
       - alert: OutfallConsumerLagging
         expr: max by (consumer) (outfall_consumer_lag_seconds) > 300
         for: 5m

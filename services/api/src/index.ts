@@ -14,7 +14,7 @@ import { serveOpenApi } from './http/openapi.ts';
 import { sendProblem } from './http/problems.ts';
 import { createRateLimit } from './http/rate-limit.ts';
 import { useSchemas } from './http/validation.ts';
-import { measureBacklogs, measureRequests } from './metrics.ts';
+import { measureBacklogs, measureNotices, measureRequests } from './metrics.ts';
 import { preload } from './preload.ts';
 import { servePxt } from './pxt/serve.ts';
 import { eventStreamRoute } from './routes/event-stream.ts';
@@ -47,6 +47,7 @@ export async function startApi(host: Host, app: FastifyInstance, options: ApiOpt
   );
   measureRequests(app, host);
   measureBacklogs(host);
+  measureNotices(host);
   const streams = startEventStreams(host, app);
   const limitRate = createRateLimit(app, api.requestsPerSecond);
   mountRoutes(app, api, limitRate, [...ROUTES, eventStreamRoute(streams), consoleLinkRoute]);

@@ -1,5 +1,6 @@
+import { RECOVERY_NOTICE } from '@outfall/event-store';
 import type { Host } from '@outfall/service-host';
-import { type Progress, readProgress } from '@outfall/subscription';
+import { type Progress, readNotices, readProgress } from '@outfall/subscription';
 import type { FastifyInstance } from 'fastify';
 import { Gauge, Histogram } from 'prom-client';
 
@@ -51,4 +52,25 @@ export function measureBacklogs({ db, metrics }: Host): void {
       },
     });
   }
+}
+
+export function measureNotices({ db, metrics }: Host): void {
+  // Anyone may scrape, so all who do at once share one query.
+  let reading: ReturnType<typeof readNotices> | undefined;
+  new Gauge({
+    name: 'outfall_notices',
+    help: 'One for each notice that "outfall status" shows.',
+    // Not `service`, which the Prometheus Operator overwrites.
+    labelNames: ['about'],
+    registers: [metrics],
+    async collect() {
+      reading ??= readNotices(db).finally(() => {
+        reading = undefined;
+      });
+      const notices = await reading.catch(() => undefined);
+      this.reset();
+      if (notices) this.set({ about: RECOVERY_NOTICE }, 0);
+      for (const { service } of notices ?? []) this.set({ about: service }, 1);
+    },
+  });
 }
