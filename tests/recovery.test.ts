@@ -108,11 +108,11 @@ test.skipIf(!canDump)(
     const first = await recovered(outfall);
     expect(first.recovered.position).toBe(head + 1);
     expect(first.workloads).toEqual({ ahead: [db], unknown: [`${org}:newer`], gone: [dropped] });
-    const withdrawn = first.withdrawals.map(({ subject, data }) => [
+    const revoked = first.revocations.map(({ subject, data }) => [
       subject,
       data.token?.name ?? data.webhook.id,
     ]);
-    expect(withdrawn).toEqual([
+    expect(revoked).toEqual([
       [org, 'leaked'],
       [dropped, 'viewer'],
       [dropped, webhooks[1].id],
@@ -136,7 +136,7 @@ test.skipIf(!canDump)(
     expect((await outfall.pod(db)).env.KEY).toBe('in-the-backup');
     const afterTheFirst = await linkOf(outfall, db);
     const fresh = (await outfall.history('pxt://')).slice(head);
-    expect(fresh.slice(0, 7)).toMatchObject([{ type: 'outfall.log.recovered.v1' }, ...first.withdrawals]);
+    expect(fresh.slice(0, 7)).toMatchObject([{ type: 'outfall.log.recovered.v1' }, ...first.revocations]);
     expect(fresh[0].data).toMatchObject({ after: head, lostCommands: 8, workloadsAhead: 1 });
     expect(new Set(fresh.map(({ epoch }) => epoch))).toEqual(new Set([first.recovered.epoch]));
     await eventually(() => expect(receiver.accepted.slice(-fresh.length)).toEqual(fresh));
@@ -148,7 +148,7 @@ test.skipIf(!canDump)(
     expect(second.recovered.epoch).toBeGreaterThan(first.recovered.epoch);
     // They can have come only from the relay.
     expect(second.lostCommands.slice(8)).toEqual(fresh.filter(({ stream }) => !stream.startsWith('db-')));
-    expect(second.withdrawals).toEqual(first.withdrawals);
+    expect(second.revocations).toEqual(first.revocations);
     await outfall.resume();
     // The same position, attempt and revision once more: only the epoch tells the two restarts apart.
     expect((await outfall.post(db, '/restart')).position).toBe(restarted.position);
@@ -174,7 +174,7 @@ test(
     await saveEach(outfall, db, 'in-the-backup');
     await outfall.stop('SIGKILL');
     const [backup, aside] = [await scratchFolder('backup'), await scratchFolder('aside')];
-    const [database, mark, keyFile] = ['database', 'mark', 'master.key'].map((name) =>
+    const [database, watermark, keyFile] = ['database', 'watermark', 'master.key'].map((name) =>
       join(outfall.dataDir, name),
     );
     // Unlike Node's, this one writes into the files that are there.
@@ -186,23 +186,23 @@ test(
       'insert into t values (1), (2)',
       'delete from t where n = 1',
     );
-    await copy(database, mark, backup);
+    await copy(database, watermark, backup);
     const key = await readFile(keyFile);
     await outfall.resume();
     await saveEach(outfall, db, 'lost-1', 'lost-2');
     const newer = `1-2-${(await outfall.settled()).head}`;
-    await eventually(async () => expect(await readdir(mark)).toEqual([newer]));
+    await eventually(async () => expect(await readdir(watermark)).toEqual([newer]));
     await outfall.stop('SIGKILL');
     await queryEmbedded(database, 'vacuum t');
 
     await copy(join(backup, 'database'), outfall.dataDir);
     await refusesToStart();
-    await copy(join(backup, 'mark'), outfall.dataDir);
+    await copy(join(backup, 'watermark'), outfall.dataDir);
     await refusesToStart();
     // As `rsync --delete` leaves it.
-    await rename(join(mark, newer), join(aside, newer));
+    await rename(join(watermark, newer), join(aside, newer));
     await refusesToStart();
-    await rename(join(aside, newer), join(mark, newer));
+    await rename(join(aside, newer), join(watermark, newer));
 
     await rm(keyFile);
     expect((await recover(outfall, '--yes')).stderr).toContain(`${keyFile} is missing`);
@@ -359,7 +359,7 @@ test.skipIf(!canDump)(
       'secrets.changed',
     ]);
 
-    expect(await recovered(outfall)).toMatchObject({ workloads: { ahead: [db] }, withdrawals: [] });
+    expect(await recovered(outfall)).toMatchObject({ workloads: { ahead: [db] }, revocations: [] });
     const { items } = await outfall.get('pxt://', '/events?type=token.revoked');
     expect(items).toMatchObject([{ actor: 'outfall:serve', data: { token: { id: leaked.id } } }]);
     expect((await outfall.settled()).notices).toEqual([]);

@@ -4,7 +4,6 @@ export * from './chain.ts';
 export * from './effect-key.ts';
 export * from './epochs.ts';
 export * from './lock.ts';
-export * from './mark.ts';
 export * from './pages.ts';
 export * from './position-at.ts';
 export {
@@ -17,3 +16,4 @@ export {
   readHead,
   readLastHashes,
 } from './read.ts';
+export * from './watermark.ts';

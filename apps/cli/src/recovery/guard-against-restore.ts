@@ -1,10 +1,10 @@
-import { claimLineage, readLineage, readMark, withLogLocked } from '@outfall/event-store';
+import { claimLineage, readLineage, readWatermark, withLogLocked } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { Settings } from '@outfall/service-host';
 import type { Logger } from 'pino';
 import { presentLineage } from './lineage.ts';
-import { compareMarks, highestMark, resetMark } from './mark-file.ts';
 import { FAILOVER_NOTICE, recordFailover } from './record-recovery.ts';
+import { compareWatermarks, highestWatermark, resetWatermark } from './watermark-file.ts';
 
 /**
  * Nothing may be served from a restored log in its old epoch: readers would skip the positions that it gives out
@@ -14,10 +14,10 @@ import { FAILOVER_NOTICE, recordFailover } from './record-recovery.ts';
 export async function guardAgainstRestore(db: Db, settings: Settings, logger: Logger): Promise<void> {
   const isEmbedded = !settings.databaseUrl;
   const known = await readLineage(db);
-  if (isEmbedded && known?.copy === null) await resetMark(settings.dataDir);
+  if (isEmbedded && known?.copy === null) await resetWatermark(settings.dataDir);
   const present = await presentLineage(db, settings);
   if (known?.copy === null) return claimLineage(db, present);
-  if (known?.copy !== present.copy || (isEmbedded && (await isBehindMark(db, settings.dataDir)))) {
+  if (known?.copy !== present.copy || (isEmbedded && (await isBehindWatermark(db, settings.dataDir)))) {
     throw new Error(
       'This database was restored, copied or moved, so it may lack changes, such as revoked tokens. Run "outfall recover" with the same settings.',
     );
@@ -31,7 +31,7 @@ export async function guardAgainstRestore(db: Db, settings: Settings, logger: Lo
   });
 }
 
-async function isBehindMark(db: Db, dataDir: string): Promise<boolean> {
-  const mark = highestMark(dataDir);
-  return !mark || compareMarks(await readMark(db), mark) < 0;
+async function isBehindWatermark(db: Db, dataDir: string): Promise<boolean> {
+  const watermark = highestWatermark(dataDir);
+  return !watermark || compareWatermarks(await readWatermark(db), watermark) < 0;
 }

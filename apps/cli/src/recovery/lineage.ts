@@ -5,7 +5,7 @@ import type { Lineage } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import type { Settings } from '@outfall/service-host';
 import { sql } from 'kysely';
-import { markCreatedNs } from './mark-file.ts';
+import { watermarkCreatedNs } from './watermark-file.ts';
 
 /** Not allowed, not supported, or not there: a hosted Postgres may keep its control file to itself. */
 const WITHHELD = ['42501', '0A000', '42883'];
@@ -15,7 +15,7 @@ export async function presentLineage(db: Db, { databaseUrl, dataDir }: Settings)
   if (!databaseUrl) {
     const neverRewritten = join(dataDir, DATA_FILES.database, 'cluster', 'PG_VERSION');
     const { birthtimeNs } = await stat(neverRewritten, { bigint: true });
-    return { copy: `folder/${birthtimeNs}/${await markCreatedNs(dataDir)}`, timeline: 1 };
+    return { copy: `folder/${birthtimeNs}/${await watermarkCreatedNs(dataDir)}`, timeline: 1 };
   }
   const { rows } = await sql<{ objects: string }>`
     select oid || '/' || 'epochs'::regclass::oid as objects from pg_database where datname = current_database()

@@ -3,8 +3,8 @@ import { type Change, type Draft, FLEET_STREAM, FLEET_URI } from '@outfall/domai
 import { append, beginEpoch, type Lineage, RECOVERY_NOTICE, readHead } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
+import { revokeAgain } from './revocations.ts';
 import type { Survey } from './survey.ts';
-import { withdrawAgain } from './withdrawals.ts';
 
 export const SERVER_ACTOR = 'outfall:serve';
 
@@ -16,7 +16,7 @@ export interface Recovered {
   readonly position: number;
 }
 
-/** Call it with the log locked. The epoch and the withdrawals commit together, so no server sees one alone. */
+/** Call it with the log locked. The epoch and the revocations commit together, so no server sees one alone. */
 export async function recordRecovery(
   trx: Db,
   lineage: Lineage,
@@ -29,11 +29,11 @@ export async function recordRecovery(
     lostCommands: survey.lostCommands?.length,
     workloadsAhead: survey.workloads.ahead.length,
   });
-  const withdrawals = await withdrawAgain(trx, survey.lostCommands ?? [], 'operator', provenance);
+  const revocations = await revokeAgain(trx, survey.lostCommands ?? [], 'operator', provenance);
   // Whoever signed out after the backup would be signed in again.
   await trx.deleteFrom('sessions').execute();
   await trx.deleteFrom('notices').where('service', '=', RECOVERY_NOTICE).execute();
-  return { survey: { ...survey, withdrawals }, recovered };
+  return { survey: { ...survey, revocations }, recovered };
 }
 
 /** Call it with the log locked. */

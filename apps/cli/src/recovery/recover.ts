@@ -8,9 +8,9 @@ import { checkGiven, createLogger, masterKeysOf, openDatabase, readSettings } fr
 import { sql } from 'kysely';
 import { UsageError } from '../failure.ts';
 import { presentLineage } from './lineage.ts';
-import { ensureMark } from './mark-file.ts';
 import { type Recovered, recordRecovery } from './record-recovery.ts';
 import { type Survey, takeSurvey } from './survey.ts';
+import { ensureWatermark } from './watermark-file.ts';
 
 /** Works on the database itself, since no server starts on a restored one. `approve` decides whether to go on. */
 export async function recover(
@@ -37,7 +37,7 @@ export async function recover(
     const survey = await takeSurvey(db, settings, logger);
     if (!(await approve(survey))) return { survey };
 
-    if (!settings.databaseUrl) await ensureMark(settings.dataDir);
+    if (!settings.databaseUrl) await ensureWatermark(settings.dataDir);
     const lineage = await presentLineage(db, settings);
     const done = await withLogLocked(db, (trx) => recordRecovery(trx, lineage, survey, reason));
     postgres.notify(LOG_CHANNEL);

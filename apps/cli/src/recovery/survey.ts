@@ -7,8 +7,8 @@ import type { Logger } from 'pino';
 import { openCluster } from '../serve/open-runtime.ts';
 import { compareWorkloads, type Differences } from './compare-workloads.ts';
 import { findLostCommands } from './lost-commands.ts';
-import { highestMark } from './mark-file.ts';
-import { findWithdrawals, type Withdrawal } from './withdrawals.ts';
+import { findRevocations, type Revocation } from './revocations.ts';
+import { highestWatermark } from './watermark-file.ts';
 
 /** What the world outside knows and the log does not. */
 export interface Survey {
@@ -16,7 +16,7 @@ export interface Survey {
   /** Absent without Kafka, the only other record of them. */
   readonly lostCommands?: readonly ChangeEvent[];
   /** Of the tokens and webhooks that the lost commands had ended. */
-  readonly withdrawals: readonly Withdrawal[];
+  readonly revocations: readonly Revocation[];
   readonly workloads: Differences;
   readonly highestEpoch: number;
 }
@@ -32,16 +32,16 @@ export async function takeSurvey(db: Db, settings: Settings, logger: Logger): Pr
     (await findLostCommands(db, settings.kafka, logger).catch(
       orDoWithout('Kafka', 'unset OUTFALL_KAFKA_BROKERS'),
     ));
-  const mark = settings.databaseUrl ? undefined : highestMark(settings.dataDir);
+  const watermark = settings.databaseUrl ? undefined : highestWatermark(settings.dataDir);
   const epochs = [
     ...holdings.map(({ intent }) => epochOf(intent)),
     lostCommands?.at(-1)?.epoch ?? 0,
-    mark?.epoch ?? 0,
+    watermark?.epoch ?? 0,
   ];
   return {
     head,
     lostCommands,
-    withdrawals: await findWithdrawals(db, lostCommands ?? []),
+    revocations: await findRevocations(db, lostCommands ?? []),
     workloads: await compareWorkloads(db, holdings),
     highestEpoch: epochs.reduce((a, b) => Math.max(a, b)),
   };

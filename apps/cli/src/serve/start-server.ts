@@ -16,8 +16,8 @@ import {
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { guardAgainstRestore } from '../recovery/guard-against-restore.ts';
-import { keepMark } from '../recovery/keep-mark.ts';
-import { withdrawAfterFailover } from '../recovery/withdraw-after-failover.ts';
+import { keepWatermark } from '../recovery/keep-watermark.ts';
+import { revokeAfterFailover } from '../recovery/revoke-after-failover.ts';
 import { createHttpServer } from './http-server.ts';
 import type { ServiceName } from './service-names.ts';
 import { serviceStarters } from './services.ts';
@@ -53,7 +53,7 @@ export async function startServer(
 
   try {
     const keyring = await openKeyring(db, await masterKeysOf(settings, db));
-    if (!settings.databaseUrl) services.push(await keepMark(db, settings.dataDir, logger));
+    if (!settings.databaseUrl) services.push(await keepWatermark(db, settings.dataDir, logger));
     const metrics = createMetrics();
     addProbes(app, db, metrics);
     const starters = serviceStarters({ settings, postgres, keyring, logger, app });
@@ -64,7 +64,7 @@ export async function startServer(
       );
     }
     if (settings.kafka && settings.databaseUrl && names.includes('relay')) {
-      services.push(withdrawAfterFailover(postgres, settings.kafka, logger));
+      services.push(revokeAfterFailover(postgres, settings.kafka, logger));
     }
     return { url: await listen(app, settings), stop };
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { ChangeEvent } from '@outfall/domain';
 import { authorOf, changeOf, count, shortType } from '@outfall/wording';
 import type { Recovered } from '../recovery/record-recovery.ts';
+import type { Revocation } from '../recovery/revocations.ts';
 import type { Survey } from '../recovery/survey.ts';
-import type { Withdrawal } from '../recovery/withdrawals.ts';
 
 const MAX_LISTED = 20;
 
@@ -10,13 +10,13 @@ const MAX_LISTED = 20;
 const TAKING_AWAY = /\.(erased|deleted)$/;
 const DONE_AGAIN = /\.(revoked|removed)$/;
 
-export function surveyLines({ head, lostCommands, withdrawals, workloads }: Survey): string[] {
+export function surveyLines({ head, lostCommands, revocations, workloads }: Survey): string[] {
   return [
     head.position === 0
       ? 'The log is empty. If a backup was restored, this is not its database.'
       : `The log ends at position ${head.position}, written at ${head.time.toISOString()}.`,
     ...(lostCommands
-      ? lossLines(lostCommands, withdrawals)
+      ? lossLines(lostCommands, revocations)
       : [
           'Tokens revoked since then work again. Erased values, removed webhooks and deleted scopes are back.',
           'Without Kafka nothing here can name them. Find them in an audit export, and do them again.',
@@ -37,7 +37,7 @@ export function surveyLines({ head, lostCommands, withdrawals, workloads }: Surv
   ];
 }
 
-function lossLines(lost: readonly ChangeEvent[], withdrawals: readonly Withdrawal[]): string[] {
+function lossLines(lost: readonly ChangeEvent[], revocations: readonly Revocation[]): string[] {
   const sentence = (event: ChangeEvent): string => `${event.time} ${authorOf(event)} ${changeOf(event)}`;
   const isUndone = (event: ChangeEvent): boolean => TAKING_AWAY.test(shortType(event));
   const others = lost.filter((event) => !isUndone(event) && !DONE_AGAIN.test(shortType(event)));
@@ -46,24 +46,24 @@ function lossLines(lost: readonly ChangeEvent[], withdrawals: readonly Withdrawa
     'and a token or a webhook that one of those ended works again.',
     ...section(
       'The recovery revokes these tokens and removes these webhooks, as the lost commands did:',
-      withdrawals.map(withdrawn),
+      revocations.map(revoked),
     ),
     ...section('Do these again yourself:', lost.filter(isUndone).map(sentence)),
     ...section('Also lost:', shortened(others.map(sentence))),
   ];
 }
 
-function withdrawn({ subject, data }: Withdrawal): string {
+function revoked({ subject, data }: Revocation): string {
   return 'token' in data
     ? `the token "${data.token.name}" of ${subject}`
     : `the webhook ${data.webhook.id} from ${subject} to ${data.webhook.origin}`;
 }
 
-export function recoveredLines({ epoch, position }: Recovered, { withdrawals }: Survey): string[] {
-  const tokens = withdrawals.filter(({ data }) => 'token' in data).length;
-  const done = `Revoked ${count(tokens, 'token')}, and removed ${count(withdrawals.length - tokens, 'webhook')}.`;
+export function recoveredLines({ epoch, position }: Recovered, { revocations }: Survey): string[] {
+  const tokens = revocations.filter(({ data }) => 'token' in data).length;
+  const done = `Revoked ${count(tokens, 'token')}, and removed ${count(revocations.length - tokens, 'webhook')}.`;
   return [
-    ...(withdrawals.length > 0 ? [done] : []),
+    ...(revocations.length > 0 ? [done] : []),
     `Began epoch ${epoch} (position ${position}). Outfall can serve now.`,
   ];
 }

@@ -2,14 +2,14 @@ import type { Db } from '@outfall/migrations';
 import { sql } from 'kysely';
 
 /** How far a database has got. Compared in this order, it falls only by a restore. */
-export interface Mark {
+export interface Watermark {
   readonly epoch: number;
   /** Of a server, within the epoch. */
   readonly starts: number;
   readonly position: number;
 }
 
-export function readMark(db: Db): Promise<Mark> {
+export function readWatermark(db: Db): Promise<Watermark> {
   return db
     .selectFrom('log_head')
     .innerJoin('epochs', 'epochs.epoch', 'log_head.epoch')

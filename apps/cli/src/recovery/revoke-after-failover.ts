@@ -7,7 +7,7 @@ import { type Service, startLoop } from '@outfall/service-host';
 import type { Logger } from 'pino';
 import { findLostCommands } from './lost-commands.ts';
 import { SERVER_ACTOR } from './record-recovery.ts';
-import { WITHDRAWING, withdrawAgain } from './withdrawals.ts';
+import { REVOKING, revokeAgain } from './revocations.ts';
 
 const POLL_MS = 1000;
 const REASON = 'Kafka shows that this had ended before Postgres failed over or was restored.';
@@ -16,11 +16,7 @@ const REASON = 'Kafka shows that this had ended before Postgres failed over or w
  * Ends the tokens and webhooks that `outfall recover` would. It runs beside the services and locks nothing, so a
  * failover never waits for Kafka. Several processes may do it at once.
  */
-export function withdrawAfterFailover(
-  postgres: Postgres<Schema>,
-  kafka: BusSettings,
-  logger: Logger,
-): Service {
+export function revokeAfterFailover(postgres: Postgres<Schema>, kafka: BusSettings, logger: Logger): Service {
   const { db } = postgres;
   const stopping = new AbortController();
   let compared: number | undefined;
@@ -28,11 +24,11 @@ export function withdrawAfterFailover(
   async function step(): Promise<number> {
     const epoch = await unrecoveredEpoch(db);
     if (epoch === undefined || epoch === compared) return POLL_MS;
-    const lost = await findLostCommands(db, kafka, logger, { types: WITHDRAWING, signal: stopping.signal });
-    const done = await withdrawAgain(db, lost, SERVER_ACTOR, { requestId: randomUUID(), reason: REASON });
+    const lost = await findLostCommands(db, kafka, logger, { types: REVOKING, signal: stopping.signal });
+    const done = await revokeAgain(db, lost, SERVER_ACTOR, { requestId: randomUUID(), reason: REASON });
     postgres.notify(LOG_CHANNEL);
     logger.info(
-      { epoch, withdrawals: done.length },
+      { epoch, revocations: done.length },
       'Ended the tokens and webhooks that Kafka shows as ended',
     );
     compared = epoch;
