@@ -1,5 +1,5 @@
 import { type Backend, MASK, parseHeaders, type Route, type Secret, type Signal } from '@outfall/domain';
-import { deliverySettings } from './delivery.ts';
+import { deliverySettings, type Queue } from './delivery.ts';
 import { exporterId } from './destination.ts';
 import type { CollectorInputs } from './inputs.ts';
 import type { Component } from './pipeline.ts';
@@ -17,7 +17,7 @@ export function backendExporter(
   backend: Backend,
   signal: Signal,
   credentials: Credentials,
-  queueBytes: number,
+  queue: Queue,
 ): Component | undefined {
   const route = backend.routes[signal];
   if (!route) return undefined;
@@ -27,7 +27,7 @@ export function backendExporter(
     headers: headers(route, credentials),
     tls: route.tls ? tlsMaterial(backend, credentials) : { insecure: true },
     ...deliverySettings({
-      queueBytes,
+      queue,
       maxRequestBytes: maxRequestBytes(route),
       timeoutMs: backend.timeoutMs,
     }),

@@ -1,5 +1,5 @@
 import { BUILTIN_BACKEND, SIGNALS, type Signal } from '@outfall/domain';
-import { deliverySettings } from './delivery.ts';
+import { deliverySettings, type Queue } from './delivery.ts';
 import { exporterId } from './destination.ts';
 import { Expanded } from './expansion.ts';
 import type { BuiltinTarget, CollectorInputs } from './inputs.ts';
@@ -32,11 +32,7 @@ const POD_WEB_IDENTITY = {
   web_identity_token_file: new Expanded(`\${env:AWS_WEB_IDENTITY_TOKEN_FILE:-}`),
 };
 
-export function builtinExporter(
-  target: BuiltinTarget,
-  signal: Signal,
-  queueBytes: number,
-): Component | undefined {
+export function builtinExporter(target: BuiltinTarget, signal: Signal, queue: Queue): Component | undefined {
   switch (target.kind) {
     case 'none':
       return undefined;
@@ -53,7 +49,7 @@ export function builtinExporter(
         },
       };
     case 'cloudwatch':
-      return cloudWatchExporter(target, signal, queueBytes);
+      return cloudWatchExporter(target, signal, queue);
   }
 }
 
@@ -69,7 +65,7 @@ export function builtinExtensions({ builtin, host }: CollectorInputs): Component
   }));
 }
 
-function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: number): Component {
+function cloudWatchExporter(target: CloudWatch, signal: Signal, queue: Queue): Component {
   const { service, maxRequestBytes } = AWS_INTAKES[signal];
   const stream = signal === 'traces' ? target.spanStream : target.logStream;
   const domain = target.region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com';
@@ -80,7 +76,7 @@ function cloudWatchExporter(target: CloudWatch, signal: Signal, queueBytes: numb
       compression: 'gzip',
       auth: { authenticator: signerId(signal) },
       headers: signal === 'metrics' ? {} : { 'x-aws-log-group': target.logGroup, 'x-aws-log-stream': stream },
-      ...deliverySettings({ queueBytes, maxRequestBytes }),
+      ...deliverySettings({ queue, maxRequestBytes }),
     },
   };
 }

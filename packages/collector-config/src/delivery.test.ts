@@ -244,29 +244,6 @@ describe.skipIf(!available('collector'))('delivery through the real collector', 
     expect(backend.metrics).toHaveLength(500);
   });
 
-  test('a request larger than the queue of a healthy backend arrives whole', async ({ sink, collector }) => {
-    const backend = await sink();
-    const others = await Promise.all([sink(), sink(), sink()]);
-    // Four backends leave each queue its least size, 4 MiB.
-    const endpoints = [backend, ...others].map(({ url }, index) => [
-      `OTEL_EXPORTER_OTLP_ENDPOINT__B${index}`,
-      url,
-    ]);
-    const pod = await collector(
-      collectorInputs({ ...Object.fromEntries(endpoints), OTEL_TRACES_SAMPLER_ARG: '1' }),
-    );
-    const stackTrace = 'x'.repeat(10_200);
-
-    await send(
-      pod.url,
-      'traces',
-      times(512, () => span({ error: stackTrace })),
-    );
-    await until(() => backend.spans.length >= 512 || pod.log().includes('Rejecting data'));
-
-    expect(backend.spans).toHaveLength(512);
-  });
-
   test("a record that alone exceeds the provider's cap costs no other record", async ({
     sink,
     collector,

@@ -1,4 +1,5 @@
 import type { Ports } from '@outfall/domain';
+import { type Capacity, MIB } from './capacity.ts';
 import { MEMORY_LIMIT_MIB, MEMORY_SPIKE_MIB } from './environment.ts';
 import type { Component } from './pipeline.ts';
 
@@ -10,9 +11,6 @@ export interface Intake {
   readonly processors: readonly Component[];
 }
 
-/** The receiver's limit over HTTP. Over gRPC it would be 4 MiB, and SDKs do not send a refused batch again. */
-const REQUEST_MIB = 20;
-
 const MEMORY_LIMITER: Component = {
   id: 'memory_limiter',
   config: { check_interval: '100ms', limit_mib: MEMORY_LIMIT_MIB, spike_limit_mib: MEMORY_SPIKE_MIB },
@@ -20,25 +18,27 @@ const MEMORY_LIMITER: Component = {
 
 /**
  * Comes before every exporter. It answers the sender itself, so one backend's full queue never makes the
- * application send again what the others already have.
+ * application send again what the others already have. It only splits: it counts records and not bytes, so
+ * what it merged could be larger than a queue, which would drop it whole.
  */
-function batch(id: string, size: number): Component {
-  return { id, config: { timeout: '200ms', send_batch_size: size, send_batch_max_size: size } };
+function split(id: string, size: number): Component {
+  return { id, config: { timeout: '0s', send_batch_size: 0, send_batch_max_size: size } };
 }
 
 /** CloudWatch takes 1,000 points in a request. */
-export const METRIC_BATCH = batch('batch/metrics', 1000);
+export const SPLIT_METRICS = split('batch/metrics', 1000);
 
-/**
- * A batch that is larger than a queue is dropped whole, and stack traces and prompts make spans and log records
- * large. Masking comes after it, so that a large request reaches the queues piece by piece and not all at once.
- */
-export const BATCH = batch('batch', 200);
+/** Masking comes after it, so that a backend can take one piece while the next is being masked. */
+export const SPLIT = split('batch', 200);
 
-export function intake(ports: Ports, identity: Component): Intake {
+/** A trace can gather the spans of many requests, and so outgrow a queue. */
+export const SPLIT_SAMPLED = split('batch/sampled', 20);
+
+export function intake(ports: Ports, identity: Component, { requestMib }: Capacity): Intake {
+  // Both limits apply after decompression too.
   const protocols = {
-    grpc: { endpoint: `${LOOPBACK}:${ports.grpc}`, max_recv_msg_size_mib: REQUEST_MIB },
-    http: { endpoint: `${LOOPBACK}:${ports.http}` },
+    grpc: { endpoint: `${LOOPBACK}:${ports.grpc}`, max_recv_msg_size_mib: requestMib },
+    http: { endpoint: `${LOOPBACK}:${ports.http}`, max_request_body_size: requestMib * MIB },
   };
   return { receiver: { id: 'otlp', config: { protocols } }, processors: [MEMORY_LIMITER, identity] };
 }

@@ -1,5 +1,5 @@
 import { type Destination, exportersOf } from './destination.ts';
-import { BATCH, type Intake } from './intake.ts';
+import { type Intake, SPLIT } from './intake.ts';
 import { MASKING } from './masking.ts';
 import { filter, quoted } from './ottl.ts';
 import type { Pipeline } from './pipeline.ts';
@@ -24,7 +24,7 @@ export function logPipelines(
     {
       id: 'logs',
       receiver,
-      processors: [...processors, DROP_PROBES, BATCH, MASKING],
+      processors: [...processors, DROP_PROBES, SPLIT, MASKING],
       exporters: exportersOf(destinations),
     },
   ];

@@ -1,6 +1,6 @@
 import { type Backend, BUILTIN_BACKEND } from '@outfall/domain';
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
-import { type Intake, METRIC_BATCH } from './intake.ts';
+import { type Intake, SPLIT_METRICS } from './intake.ts';
 import { MASKING } from './masking.ts';
 import { filter, quoted, transform } from './ottl.ts';
 import { type Component, forward, type Pipeline } from './pipeline.ts';
@@ -49,7 +49,7 @@ export function metricPipelines(
   );
   const exporters = branches.length > 0 ? [forward('metrics')] : [];
   return [
-    { id: 'metrics', receiver, processors: [...processors, METRIC_BATCH, MASKING], exporters },
+    { id: 'metrics', receiver, processors: [...processors, SPLIT_METRICS, MASKING], exporters },
     ...branches,
   ];
 }

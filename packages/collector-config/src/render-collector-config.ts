@@ -1,7 +1,8 @@
-import { BUILTIN_BACKEND, SIGNALS, type Signal } from '@outfall/domain';
+import { BUILTIN_BACKEND, type Signal } from '@outfall/domain';
 import { backendExporter } from './backend-exporter.ts';
 import { builtinExporter, builtinExtensions } from './builtin-exporter.ts';
-import { queueBytes } from './delivery.ts';
+import { type Capacity, capacity } from './capacity.ts';
+import { queue } from './delivery.ts';
 import type { Destination } from './destination.ts';
 import { identity } from './identity.ts';
 import type { CollectorInputs } from './inputs.ts';
@@ -15,12 +16,15 @@ import { tracePipelines } from './trace-pipelines.ts';
 
 /** A workload's whole collector config, as JSON. docs/collector.md explains its shape. */
 export function renderCollectorConfig(inputs: CollectorInputs): string {
-  const entry = intake(inputs.ports, identity(inputs));
-  const traces = destinations(inputs, 'traces');
-  const logs = destinations(inputs, 'logs');
+  const room = capacity(
+    inputs.backends.filter(({ active, name }) => active && name !== BUILTIN_BACKEND).length,
+  );
+  const entry = intake(inputs.ports, identity(inputs), room);
+  const traces = destinations(inputs, 'traces', room);
+  const logs = destinations(inputs, 'logs', room);
   const pipelines = [
     ...tracePipelines(entry, traces),
-    ...metricPipelines(entry, destinations(inputs, 'metrics'), inputs.applicationScope),
+    ...metricPipelines(entry, destinations(inputs, 'metrics', room), inputs.applicationScope),
     ...logPipelines(entry, logs),
     ...[...traces, ...logs].flatMap(({ onward }) => onward ?? []),
   ];
@@ -28,17 +32,19 @@ export function renderCollectorConfig(inputs: CollectorInputs): string {
   return assemble(pipelines, extensions, selfTelemetry(inputs));
 }
 
-function destinations({ backends, builtin, credentials }: CollectorInputs, signal: Signal): Destination[] {
+function destinations(
+  { backends, builtin, credentials }: CollectorInputs,
+  signal: Signal,
+  room: Capacity,
+): Destination[] {
   // Sorted, so that the order in which backends are listed cannot change a revision.
   const active = backends.filter((backend) => backend.active).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const queued = active.filter(({ name }) => name !== BUILTIN_BACKEND || builtin.kind === 'cloudwatch');
-  const bytes = queueBytes(queued.length * SIGNALS.length);
 
   return active.flatMap((backend) => {
     const isBuiltin = backend.name === BUILTIN_BACKEND;
     const exporter = isBuiltin
-      ? builtinExporter(builtin, signal, bytes)
-      : backendExporter(backend, signal, credentials, bytes);
+      ? builtinExporter(builtin, signal, queue(room, backend, signal))
+      : backendExporter(backend, signal, credentials, queue(room, backend, signal));
     if (!exporter) return [];
     const isReadFromFile = isBuiltin && builtin.kind === 'files' && signal !== 'metrics';
     return [{ backend, ...(isReadFromFile ? stampStoredTime(signal, exporter) : { exporter }) }];

@@ -1,5 +1,5 @@
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
-import { BATCH, type Intake } from './intake.ts';
+import { type Intake, SPLIT, SPLIT_SAMPLED } from './intake.ts';
 import { MASKING } from './masking.ts';
 import { forward, type Pipeline } from './pipeline.ts';
 import { HIDE_REMOTE_FLAG, HIDE_REMOTE_PARENT, RESTORE_REMOTE_PARENT } from './remote-parent.ts';
@@ -17,14 +17,13 @@ export function tracePipelines(
   const entry: Pipeline = {
     id: 'traces',
     receiver,
-    processors: [...processors, BATCH, MASKING],
+    processors: [...processors, SPLIT, MASKING],
     exporters: exportersOf(whole),
   };
   if (sampled.length === 0) return [entry];
   return [{ ...entry, exporters: [...entry.exporters, TO_GROUPING] }, ...samplingPipelines(sampled)];
 }
 
-/** A sampler emits one request per trace, so a burst would overflow the queues without a second batch. */
 function samplingPipelines(destinations: readonly Destination[]): Pipeline[] {
   const byPercent = groupDestinations(destinations, ({ samplingRatio }) => percentage(samplingRatio));
   return [
@@ -38,7 +37,7 @@ function samplingPipelines(destinations: readonly Destination[]): Pipeline[] {
       ([percent, group]): Pipeline => ({
         id: `traces/${percent}`,
         receiver: TO_SAMPLERS,
-        processors: [sampler(percent, byPercent.size), RESTORE_REMOTE_PARENT, BATCH],
+        processors: [sampler(percent, byPercent.size), RESTORE_REMOTE_PARENT, SPLIT_SAMPLED],
         exporters: exportersOf(group),
       }),
     ),
