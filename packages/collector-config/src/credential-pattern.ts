@@ -32,6 +32,19 @@ const URL_PASSWORD = String.raw`(?:[^\d\s"\\/][^\s"\\@]*|\d+(?:[^\d\s/?#,'"\\@][
 
 const AUTHORIZATION = String.raw`authorization[\\"' ]*[:=,][\\"' \[]*`;
 const SIGNATURE = '(?i:(?:x-amz-|x-goog-)?(?:signature|sig|security-token))';
+const TOKEN_NAME =
+  'api[_-]?key|(?:access|refresh|auth|api|session|security|private)[_-]?token|client[_-]?secret|secret[_-]?(?:access[_-]?)?key|x-honeycomb-team';
+const PASSWORD_NAME = 'passw(?:or)?d';
+const PARAMETER = `(?:${SIGNATURE}|(?i:(?:x-)?(?:${TOKEN_NAME})|${PASSWORD_NAME}))`;
+const PARAMETER_START = String.raw`(?:[?&;]|\\u0026)`;
+const PARAMETER_VALUE = String.raw`[^\s&;#"'\\<>]*[^\s&;#"'\\<>.,:)}]`;
+
+const SIGN = String.raw`\w~+/=%!@$*^-`;
+/** A digit and more, but no bracket, so that `api_key=self.key`, `password=args[0]` and `has_password=1` stay. */
+const LITERAL = String.raw`(?:[.${SIGN}]+\d|\d[${SIGN}])(?:[.${SIGN}]*[${SIGN}])?`;
+/** From a name to its quoted value. A bare number after a quoted name is left, or JSON would not stay JSON. */
+const TO_QUOTED = String.raw`(?:\\*["'])? ?[:=] ?\[?b?\\*["']`;
+const COOKIE = String.raw`[\w.-]+=[^\s;"'\\]+`;
 const KEY_BEGINS = 'BEGIN [A-Z ]*PRIVATE KEY-----';
 
 function between(before: string, credential: string, after?: string): string {
@@ -44,12 +57,45 @@ export const CREDENTIAL = [
   between(`(?i:${AUTHORIZATION}(?:token|api-?key))${SPACE}`, NO_WORD),
   between(`${WORD_START}(?i:bearer)${SPACE}`, NO_WORD),
   between(String.raw`://[^\s:/?"\\\[]*:`, URL_PASSWORD, '@'),
-  between(String.raw`(?:[?&;]|\\u0026)${SIGNATURE}=`, String.raw`[\w%~+/=-]+`),
-  // A signed URL as a parameter of another.
-  between(`%(?i:3F|26)${SIGNATURE}%(?i:3D)`, String.raw`(?:[\w~-]|%(?i:25|2B|2F|3D))+`),
+  between(`${PARAMETER_START}${SIGNATURE}=`, String.raw`[\w%~+/=-]+`),
+  between(`${PARAMETER_START}(?i:${TOKEN_NAME}|${PASSWORD_NAME})=`, PARAMETER_VALUE),
+  between(`${PARAMETER_START}token=`, LITERAL),
+  // A query without its question mark. `sig=15` is a signal.
+  between(`(?:^|")${SIGNATURE}=`, String.raw`[\w%~+/=-]{8,}[\d%][\w%~+/=-]*`),
+  between(`(?i:${TOKEN_NAME}|${PASSWORD_NAME})(?:=|${TO_QUOTED})`, LITERAL),
+  between(`(?i:${TOKEN_NAME}): ?`, String.raw`[\w.~+/=-]{7,}\d(?:${TOKEN})?`),
+  between(`(?i:cookie)(?:: ?|${TO_QUOTED})`, `${COOKIE}(?:; ?${COOKIE})*`),
+  // A URL as a parameter of another.
+  between(`%(?i:3F|26)${PARAMETER}%(?i:3D)`, String.raw`(?:[\w~-]|%(?i:25|2B|2F|3D))+`),
   between(KEY_BEGINS, String.raw`(?:[\w+/=\s]|\\[nr])+`, '-----END'),
   // A key whose end was cut off.
   between(KEY_BEGINS, String.raw`(?:(?:\s|\\[nr])+[\w+/=]{16,})+`),
+].join('|');
+
+const HEADER_NAME = `authorization|cookies?|${TOKEN_NAME}`;
+
+/** A key that says its value holds a credential, such as `http.request.header.x-api-key`. */
+export const CREDENTIAL_KEY = `(?i)(?:^|[._-])(?:${HEADER_NAME}|${PASSWORD_NAME}|url[.]query)$`;
+
+const CHARACTER = String.raw`(?:[^"\\]|\\.)`;
+/** Not just words, so that `authorization = "denied"` stays. */
+const NO_WORDS = String.raw`${CHARACTER}*(?:[\d=+/]|[._]\w|[a-z][A-Z]|[\w-]{16})${CHARACTER}*`;
+const SCHEME = '(?:(?i:bearer|basic|token|api-?key|digest|negotiate) )?';
+
+/** The value of such a key, in JSON. A pattern cannot step through a list, so its items become one. */
+function keyed(name: string, value: string, kept = ''): string[] {
+  const key = `"(?:[^"]*[._-])?(?i:${name})":`;
+  const items = `(?:${CHARACTER}*",")*${value}(?:","${CHARACTER}*)*`;
+  return [between(`${key}"${kept}`, value), between(String.raw`${key}\["${kept}`, items)];
+}
+
+/** For the JSON of a map alone, where every quote is known to be JSON's own. */
+export const KEYED_CREDENTIAL = [
+  // A query's first parameter has nothing before it.
+  between(`"url[.]query":"${PARAMETER}=`, String.raw`[^&"\\]+`),
+  ...keyed(HEADER_NAME, NO_WORDS, SCHEME),
+  ...keyed(PASSWORD_NAME, `${CHARACTER}+`),
+  ...keyed('authorization', `${CHARACTER}+`, '(?i:bearer|basic) '),
 ].join('|');
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: Go's way to name a group in a replacement

@@ -1,21 +1,38 @@
-import { CREDENTIAL, MASKED } from './credential-pattern.ts';
-import { quoted, transform } from './ottl.ts';
+import { CREDENTIAL, CREDENTIAL_KEY, KEYED_CREDENTIAL, MASKED } from './credential-pattern.ts';
+import { quoted, type StatementGroup, transform } from './ottl.ts';
 import { type Component, renderedOnce } from './pipeline.ts';
-
-const REPLACE = `${quoted(CREDENTIAL)}, ${quoted(MASKED)}`;
 
 /** In the JSON of a map, the start of a value that is a list or another map. */
 const NESTING = quoted(String.raw`":[\[{]`);
 
-function maskText(path: string): string {
-  return `replace_pattern(${path}, ${REPLACE})`;
+function maskText(path: string, pattern = CREDENTIAL): string {
+  return `replace_pattern(${path}, ${quoted(pattern)}, ${quoted(MASKED)})`;
 }
 
-function maskAttributes(context: string): string[] {
-  const path = `${context}.attributes`;
+function maskAttributes(context: string, field = 'attributes'): string[] {
+  const path = `${context}.${field}`;
   return [
-    `replace_all_patterns(${path}, "value", ${REPLACE})`,
-    ...maskAsJson(context, 'attributes', `IsMatch(${path}, ${NESTING})`),
+    ...maskByKey(context, path),
+    `replace_all_patterns(${path}, "value", ${quoted(CREDENTIAL)}, ${quoted(MASKED)})`,
+    ...maskAsJson(context, field, `IsMatch(${path}, ${NESTING})`),
+  ];
+}
+
+/**
+ * Only these attributes go through JSON, so the integers of the others stay integers. They are deleted
+ * before they are put back, because a key can be sent twice and a merge replaces only the first.
+ */
+function maskByKey(context: string, path: string): string[] {
+  const keyed = `${context}.cache["keyed"]`;
+  const json = `${context}.cache["keyed json"]`;
+  const key = quoted(CREDENTIAL_KEY);
+  return [
+    `set(${keyed}, ${path})`,
+    `keep_matching_keys(${keyed}, ${key})`,
+    `set(${json}, String(${keyed})) where Len(${keyed}) > 0`,
+    maskText(json, KEYED_CREDENTIAL),
+    `delete_matching_keys(${path}, ${key}) where ${json} != nil and ${json} != String(${keyed})`,
+    `merge_maps(${path}, ParseJSON(${json}), "insert") where ${json} != nil`,
   ];
 }
 
@@ -30,18 +47,43 @@ function maskAsJson(context: string, field: string, condition: string): string[]
   return [
     `set(${original}, String(${path})) where ${condition}`,
     `set(${masked}, ${original}) where ${original} != nil`,
+    maskText(masked, KEYED_CREDENTIAL),
     maskText(masked),
     `set(${path}, ParseJSON(${masked})) where ${masked} != ${original}`,
   ];
 }
 
+const MERGE_MARK = quoted('outfall.masked');
+
+/**
+ * Series that differed only in a credential are now one, and their totals would be read as one counter that
+ * jumps about. They are added up. A hash would keep them apart, but would let a backend test guesses.
+ */
+const POINTS: StatementGroup[] = [
+  {
+    context: 'datapoint',
+    statements: [
+      ...maskAttributes('datapoint'),
+      `set(metric.metadata[${MERGE_MARK}], true) where (metric.type == METRIC_DATA_TYPE_SUM or metric.type == METRIC_DATA_TYPE_HISTOGRAM) and IsMatch(datapoint.attributes, ${quoted(String.raw`\[masked\]`)})`,
+    ],
+  },
+  { context: 'exemplar', statements: maskAttributes('exemplar', 'filtered_attributes') },
+  {
+    context: 'metric',
+    statements: [
+      `aggregate_on_attributes("sum") where metric.metadata[${MERGE_MARK}] != nil`,
+      `delete_key(metric.metadata, ${MERGE_MARK})`,
+    ],
+  },
+];
+
 /** SDKs put the process's command line on the resource of every signal. */
 const ORIGIN = ['resource', 'scope'].map((context) => ({ context, statements: maskAttributes(context) }));
 
-/** Replaces credentials in resources, scopes, log records and spans. Metric points are left as they are. */
+/** Replaces credentials in resources, scopes, log records, spans, metric points and exemplars. */
 export const MASKING: Component = renderedOnce(
   transform('mask', {
-    metrics: ORIGIN,
+    metrics: [...ORIGIN, ...POINTS],
     traces: [
       ...ORIGIN,
       {

@@ -49,7 +49,8 @@ export function metricPipelines(
   );
   const exporters = branches.length > 0 ? [forward('metrics')] : [];
   return [
-    { id: 'metrics', receiver, processors: [...processors, SPLIT_METRICS, MASKING], exporters },
+    // Masking adds up points of a metric, so it must see them before they are split.
+    { id: 'metrics', receiver, processors: [...processors, MASKING, SPLIT_METRICS], exporters },
     ...branches,
   ];
 }
