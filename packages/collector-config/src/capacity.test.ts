@@ -13,9 +13,12 @@ const payload = (bytes: number) => [
   { key: 'prompt', value: { bytesValue: Buffer.alloc(bytes).toString('base64') } },
 ];
 
-/** The other backends take only metrics, unless metrics are being sent. */
-function among(count: number, backend: OtlpSink, keys: Record<string, string> = {}, idle = 'METRICS') {
-  const others = times(count - 1, (index) => [`OTEL_EXPORTER_OTLP_${idle}_ENDPOINT__B${index}`, backend.url]);
+/** The default backend takes every signal, and the others only `signal`. */
+function among(count: number, backend: OtlpSink, keys: Record<string, string> = {}, signal = 'metrics') {
+  const others = times(count - 1, (index) => [
+    `OTEL_EXPORTER_OTLP_${signal.toUpperCase()}_ENDPOINT__B${index}`,
+    `${backend.url}/v1/${signal}`,
+  ]);
   return collectorInputs({
     OTEL_EXPORTER_OTLP_ENDPOINT: backend.url,
     ...Object.fromEntries(others),
@@ -34,7 +37,7 @@ test.for(times(10, (index) => index + 1))(
       renderCollectorConfig(collectorInputs(Object.fromEntries(keys))),
     );
     const { grpc, http } = receivers.otlp.protocols;
-    const limit = (count === 1 ? 16 : 8) * MIB;
+    const limit = [16, 8, 8, 8, 4, 4, 4, 4, 4, 4][count - 1] * MIB;
 
     expect([grpc.max_recv_msg_size_mib * MIB, http.max_request_body_size]).toEqual([limit, limit]);
     for (const { sending_queue } of Object.values(exporters))
@@ -50,11 +53,11 @@ describe.skipIf(!available('collector'))('large requests', () => {
     ['traces', 'http/protobuf', '1', (attributes) => span({ attributes })],
     ['traces', 'grpc', '0', (attributes, traceId) => span({ attributes, traceId, error: 'no' })],
   ] as const)(
-    'one of ten backends gets 200 records of 30 KiB: %s over %s at ratio %s',
+    'one of four backends gets 200 records of 30 KiB: %s over %s at ratio %s',
     async ([signal, protocol, ratio, record], { sink, collector }) => {
       const backend = await sink({ protocol });
       const keys = { OTEL_EXPORTER_OTLP_PROTOCOL: protocol, OTEL_TRACES_SAMPLER_ARG: ratio };
-      const pod = await collector(among(10, backend, keys, signal === 'metrics' ? 'LOGS' : 'METRICS'));
+      const pod = await collector(among(4, backend, keys, signal === 'metrics' ? 'logs' : 'metrics'));
       const [attributes, traceId] = [payload(30 * 1024), newTraceId()];
 
       await send(
@@ -68,11 +71,22 @@ describe.skipIf(!available('collector'))('large requests', () => {
     },
   );
 
+  test('each of ten backends gets a request that is just under the limit', async ({ sink, collector }) => {
+    const backend = await sink();
+    const pod = await collector(among(10, backend, {}, 'logs'));
+    const records = times(200, () => logRecord('asked', payload(15_500)));
+
+    await send(pod.url, 'logs', records);
+    await pod.stop();
+
+    expect(backend.logs).toHaveLength(2000);
+  });
+
   test('requests are not merged into more than a queue holds', async ({ sink, collector }) => {
     const backend = await sink();
-    const pod = await collector(among(10, backend));
+    const pod = await collector(among(4, backend));
 
-    await Promise.all(times(4, () => send(pod.url, 'logs', [logRecord('asked', payload(2 * MIB))])));
+    await Promise.all(times(4, () => send(pod.url, 'logs', [logRecord('asked', payload(2_000_000))])));
     await pod.stop();
 
     expect(backend.requests.map(({ logs }) => logs.length)).toEqual([1, 1, 1, 1]);
@@ -89,7 +103,7 @@ describe.skipIf(!available('collector'))('large requests', () => {
       body: gzipSync(JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords }] }] })),
     });
 
-    expect(response.ok).toBe(false);
+    expect(response.status).toBe(400);
     expect(await response.text()).toContain('too large');
   });
 });

@@ -1,7 +1,7 @@
 export const MIB = 1024 * 1024;
 
 /** Identity, masks and a resource repeated in each piece make a request grow on its way to a queue. */
-const GROWTH_MIB = 1;
+const GROWTH = 1.125;
 
 /** How much a collector takes and holds. Dead backends fill their queues, so more backends leave less to each. */
 export interface Capacity {
@@ -13,7 +13,13 @@ export interface Capacity {
   readonly allowsCopies: boolean;
 }
 
+/** Larger ones let the queues of dead backends reach the memory limit, which refuses data for everyone. */
+function largestRequestMib(addedBackends: number): number {
+  if (addedBackends <= 1) return 16;
+  return addedBackends <= 4 ? 8 : 4;
+}
+
 export function capacity(addedBackends: number): Capacity {
-  const requestMib = addedBackends <= 1 ? 16 : 8;
-  return { requestMib, queueBytes: (requestMib + GROWTH_MIB) * MIB, allowsCopies: addedBackends <= 2 };
+  const requestMib = largestRequestMib(addedBackends);
+  return { requestMib, queueBytes: requestMib * MIB * GROWTH, allowsCopies: addedBackends <= 2 };
 }
