@@ -1,5 +1,5 @@
-// RE2, so matching takes linear time. It has no lookaround: text that must stay is captured as `before` or
-// `after` and put back. No credential holds a quote or half an escape, so JSON text stays JSON.
+// RE2, so matching takes linear time. It has no lookaround: text that must stay is captured as `lead`,
+// `before` or `after` and put back. No credential holds a quote or half an escape, so JSON text stays JSON.
 
 const KEY_SHAPES = [
   String.raw`sk-[\w-]{20,}`, // OpenAI, Anthropic
@@ -35,13 +35,14 @@ const SIGNATURE = '(?i:(?:x-amz-|x-goog-)?(?:signature|sig|security-token))';
 const TOKEN_NAME =
   'api[_-]?key|(?:access|refresh|auth|api|session|security|private)[_-]?token|client[_-]?secret|secret[_-]?(?:access[_-]?)?key|x-honeycomb-team';
 const PASSWORD_NAME = 'passw(?:or)?d';
-const PARAMETER = `(?:${SIGNATURE}|(?i:(?:x-)?(?:${TOKEN_NAME})|${PASSWORD_NAME}))`;
+const SECRET_NAME = `(?i:${TOKEN_NAME}|${PASSWORD_NAME})`;
+const PARAMETER = `(?:${SIGNATURE}|${SECRET_NAME})`;
 const PARAMETER_START = String.raw`(?:[?&;]|\\u0026)`;
 const PARAMETER_VALUE = String.raw`[^\s&;#"'\\<>]*[^\s&;#"'\\<>.,:)}]`;
 
 const SIGN = String.raw`\w~+/=%!@$*^-`;
-/** A digit and more, but no bracket, so that `api_key=self.key`, `password=args[0]` and `has_password=1` stay. */
-const LITERAL = String.raw`(?:[.${SIGN}]+\d|\d[${SIGN}])(?:[.${SIGN}]*[${SIGN}])?`;
+/** Four or more characters with a digit, so that `api_key=self.key` and `has_password=1` stay. */
+const LITERAL = String.raw`(?:[.${SIGN}]{3,}\d|[.${SIGN}]*\d[${SIGN}]{3})(?:[.${SIGN}]*[${SIGN}])?`;
 /** From a name to its quoted value. A bare number after a quoted name is left, or JSON would not stay JSON. */
 const TO_QUOTED = String.raw`(?:\\*["'])? ?[:=] ?\[?b?\\*["']`;
 const COOKIE = String.raw`[\w.-]+=[^\s;"'\\]+`;
@@ -51,20 +52,32 @@ function between(before: string, credential: string, after?: string): string {
   return `(?P<before>${before})(?:${credential})${after ? `(?P<after>${after})` : ''}`;
 }
 
+/** Matching pays at every character for each way to begin, so alternatives share their beginning. */
+function following(lead: string, ...alternatives: string[]): string {
+  return `(?P<lead>${lead})(?:${alternatives.join('|')})`;
+}
+
 export const CREDENTIAL = [
-  between(WORD_START, KEY_SHAPES.join('|')),
-  between(`(?i:${AUTHORIZATION}(?:bearer|basic))${SPACE}`, TOKEN),
-  between(`(?i:${AUTHORIZATION}(?:token|api-?key))${SPACE}`, NO_WORD),
-  between(`${WORD_START}(?i:bearer)${SPACE}`, NO_WORD),
+  following(WORD_START, ...KEY_SHAPES, between(`(?i:bearer)${SPACE}`, NO_WORD)),
+  following(
+    `(?i:${AUTHORIZATION})`,
+    between(`(?i:bearer|basic)${SPACE}`, TOKEN),
+    between(`(?i:token|api-?key)${SPACE}`, NO_WORD),
+  ),
   between(String.raw`://[^\s:/?"\\\[]*:`, URL_PASSWORD, '@'),
-  between(`${PARAMETER_START}${SIGNATURE}=`, String.raw`[\w%~+/=-]+`),
-  between(`${PARAMETER_START}(?i:${TOKEN_NAME}|${PASSWORD_NAME})=`, PARAMETER_VALUE),
-  between(`${PARAMETER_START}token=`, LITERAL),
+  following(
+    PARAMETER_START,
+    between(`${SIGNATURE}=`, String.raw`[\w%~+/=-]+`),
+    between(`${SECRET_NAME}=`, PARAMETER_VALUE),
+    between('token=', LITERAL),
+  ),
   // A query without its question mark. `sig=15` is a signal.
   between(`(?:^|")${SIGNATURE}=`, String.raw`[\w%~+/=-]{8,}[\d%][\w%~+/=-]*`),
-  between(`(?i:${TOKEN_NAME}|${PASSWORD_NAME})(?:=|${TO_QUOTED})`, LITERAL),
-  between(`(?i:${TOKEN_NAME}): ?`, String.raw`[\w.~+/=-]{7,}\d(?:${TOKEN})?`),
-  between(`(?i:cookie)(?:: ?|${TO_QUOTED})`, `${COOKIE}(?:; ?${COOKIE})*`),
+  following(
+    String.raw`\b|_|\\[nrt]`,
+    between(`${SECRET_NAME}(?:=|${TO_QUOTED}|: ?)`, LITERAL),
+    between(`(?i:cookie)(?:: ?|${TO_QUOTED})`, `${COOKIE}(?:; ?${COOKIE})*`),
+  ),
   // A URL as a parameter of another.
   between(`%(?i:3F|26)${PARAMETER}%(?i:3D)`, String.raw`(?:[\w~-]|%(?i:25|2B|2F|3D))+`),
   between(KEY_BEGINS, String.raw`(?:[\w+/=\s]|\\[nr])+`, '-----END'),
@@ -83,20 +96,23 @@ const NO_WORDS = String.raw`${CHARACTER}*(?:[\d=+/]|[._]\w|[a-z][A-Z]|[\w-]{16})
 const SCHEME = '(?:(?i:bearer|basic|token|api-?key|digest|negotiate) )?';
 
 /** The value of such a key, in JSON. A pattern cannot step through a list, so its items become one. */
-function keyed(name: string, value: string, kept = ''): string[] {
-  const key = `"(?:[^"]*[._-])?(?i:${name})":`;
+function keyed(name: string, value: string, kept = ''): string {
   const items = `(?:${CHARACTER}*",")*${value}(?:","${CHARACTER}*)*`;
-  return [between(`${key}"${kept}`, value), between(String.raw`${key}\["${kept}`, items)];
+  return following(
+    `["._-](?i:${name})":`,
+    between(`"${kept}`, value),
+    between(String.raw`\["${kept}`, items),
+  );
 }
 
 /** For the JSON of a map alone, where every quote is known to be JSON's own. */
 export const KEYED_CREDENTIAL = [
   // A query's first parameter has nothing before it.
   between(`"url[.]query":"${PARAMETER}=`, String.raw`[^&"\\]+`),
-  ...keyed(HEADER_NAME, NO_WORDS, SCHEME),
-  ...keyed(PASSWORD_NAME, `${CHARACTER}+`),
-  ...keyed('authorization', `${CHARACTER}+`, '(?i:bearer|basic) '),
+  keyed(HEADER_NAME, NO_WORDS, SCHEME),
+  keyed(PASSWORD_NAME, `${CHARACTER}+`),
+  keyed('authorization', `${CHARACTER}+`, '(?i:bearer|basic) '),
 ].join('|');
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: Go's way to name a group in a replacement
-export const MASKED = '${before}[masked]${after}';
+export const MASKED = '${lead}${before}[masked]${after}';
