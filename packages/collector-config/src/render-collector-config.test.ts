@@ -1,3 +1,4 @@
+import { MAX_RENDERED_BYTES } from '@outfall/domain';
 import { createCertificates } from '@outfall/testkit/certificates';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { expect, test } from 'vitest';
@@ -135,4 +136,26 @@ test("an exporter's id leads back to its backend and signal, and no other compon
     ),
   );
   expect(['nop', ...Object.keys({ ...processors, ...connectors })].filter(readExporterId)).toEqual([]);
+});
+
+test("the largest config's own text leaves two full scopes their room in a revision", () => {
+  const backendsOf = (scope) => {
+    const keys = Array.from({ length: 10 }, (_, n) => {
+      const name = `B${scope}${n}`.padEnd(32, 'X');
+      return [
+        [`OTEL_EXPORTER_OTLP_ENDPOINT__${name}`, 'https://example.com'],
+        [`OTEL_TRACES_SAMPLER_ARG__${name}`, `0.${scope}${n}1`],
+        [`OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE__${name}`, n % 2 ? 'delta' : 'cumulative'],
+      ];
+    });
+    return collectorInputs(Object.fromEntries(keys.flat())).backends.filter(({ name }) => name[0] === 'B');
+  };
+  const inputs = collectorInputs({}, { ...FILES, host: 'kubernetes' });
+  const backends = [...inputs.backends, ...backendsOf(1), ...backendsOf(2)];
+  const sidecarAndSpare = 16 * 1024;
+
+  const bytes = Buffer.byteLength(renderCollectorConfig({ ...inputs, backends }));
+
+  expect(backends.filter(({ active }) => active)).toHaveLength(21);
+  expect(bytes + sidecarAndSpare + 2 * MAX_RENDERED_BYTES).toBeLessThan(1024 * 1024);
 });

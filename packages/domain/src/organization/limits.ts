@@ -10,12 +10,12 @@ const MAX_SCOPE_BYTES = 256 * 1024;
  * A revision holds 1 MiB and draws on two scopes. Each gets half, less the config's own text, so that a save
  * can be judged on its own and an organization's can never break one of its databases.
  */
-const MAX_RENDERED_BYTES = 448 * 1024;
+export const MAX_RENDERED_BYTES = 400 * 1024;
 
-/** A backend's setting is written once per signal, and escaping can double headers. */
+/** A backend's setting is written once per signal, and escaping can double headers and endpoints. */
 function renderedBytes(key: string, bytes: number): number {
   if (!isBackendKey(key)) return key.length + bytes;
-  return bytes * (key.includes('_HEADERS') ? 6 : 3.1);
+  return bytes * (/_(HEADERS|ENDPOINT)/.test(key) ? 6 : 3.1);
 }
 
 /** `sizes` has the bytes of each value that the scope would hold. */
