@@ -2,14 +2,14 @@
 
 FROM otel/opentelemetry-collector-contrib:0.165.0 AS collector
 
-FROM node:22-bookworm-slim AS build
+FROM node:26-trixie-slim AS build
 WORKDIR /app
 COPY . .
 RUN npm ci --ignore-scripts --no-audit --no-fund \
   && npm run build --ignore-scripts \
   && npm ci --ignore-scripts --no-audit --no-fund --omit=dev --workspaces=false
 
-FROM node:22-bookworm-slim
+FROM node:26-trixie-slim
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates tini \
   && rm -rf /var/lib/apt/lists/* \

@@ -1,4 +1,4 @@
-import { type Migration, Migrator } from 'kysely';
+import { type Migration, Migrator } from 'kysely/migration';
 import * as log from './001-log.ts';
 import * as consumers from './002-consumers.ts';
 import * as projections from './003-projections.ts';

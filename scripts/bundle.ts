@@ -22,7 +22,7 @@ export async function bundle(outdir: string): Promise<void> {
     splitting: true,
     format: 'esm',
     platform: 'node',
-    target: 'node20.19',
+    target: 'node26',
     chunkNames: 'chunks/[name]-[hash]',
     plugins: [
       {

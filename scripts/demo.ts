@@ -100,7 +100,7 @@ function arrived({ spans }: OtlpSink, traceIds: readonly string[]): number {
 /** Until every trace that must be kept is there, and a pause has brought nothing more. */
 async function untilArrived(backend: OtlpSink, kept: readonly string[]): Promise<void> {
   const deadline = Date.now() + ARRIVAL_DEADLINE_MS;
-  for (let requests = -1; requests < backend.requests.length || arrived(backend, kept) < kept.length; ) {
+  for (let requests = -1; requests < backend.requests.length || arrived(backend, kept) < kept.length;) {
     if (Date.now() > deadline) throw new Error('The telemetry did not arrive within a minute.');
     requests = backend.requests.length;
     await sleep(2000, undefined, { signal: interrupted.signal });

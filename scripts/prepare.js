@@ -1,5 +1,5 @@
 // npm runs this before it packs, and when it installs Outfall from a git URL. It also runs it after every install
-// in the checkout, where it must do nothing. Plain JavaScript, since tsx may not be installed yet.
+// in the checkout, where it must do nothing.
 import { execFileSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 
@@ -11,4 +11,4 @@ const inCheckout = realpathSync(project ?? '.') === realpathSync('.');
 const node = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
 
 if (packing && !existsSync('node_modules')) node(npm, 'run', '--silent', '--no-dry-run', 'setup');
-if (packing || !inCheckout) node('--import=tsx', 'scripts/build.ts', '--declarations');
+if (packing || !inCheckout) node('scripts/build.ts', '--declarations');

@@ -1,6 +1,6 @@
 import { damaged, EFFORT, misshapen, runs } from '@outfall/testkit/fuzz';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { PXT_CALLS, pxtBody } from './fixtures/endpoints.ts';
 import { SERVICES, useOutfall } from './fixtures/outfall.ts';

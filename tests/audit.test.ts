@@ -67,7 +67,7 @@ describe('history', () => {
     const db = `${await outfall.organization('orders')}:orders`;
     const expected = (await outfall.history(db)).map(({ position }) => position).reverse();
     const seen = [];
-    for (let cursor = ''; cursor !== undefined; ) {
+    for (let cursor = ''; cursor !== undefined;) {
       const { items, next } = await outfall.get(db, `/events?limit=2${cursor}`);
       seen.push(...items.map(({ position }) => position));
       await outfall.save(db, { A: String(seen.length) });

@@ -12,18 +12,14 @@ test.skipIf(!available('collector'))(
   { timeout: 120_000 },
   async () => {
     const TMPDIR = await scratchFolder('demo');
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      ['--import', 'tsx', 'scripts/demo.ts', BIN],
-      {
-        cwd: ROOT,
-        env: { ...process.env, TMPDIR, TSX_DISABLE_CACHE: '1' },
-      },
-    );
+    const { stdout } = await promisify(execFile)(process.execPath, ['scripts/demo.ts', BIN], {
+      cwd: ROOT,
+      env: { ...process.env, TMPDIR, TSX_DISABLE_CACHE: '1' },
+    });
 
     expect(stdout).toMatch(/5 of 5 traces with an error\n +5 of 5 slow traces/);
     expect(stdout).toMatch(/DEMO +logs +10 +0 .* ok\n.*Trace \w{32}.*└─ .*restart\.completed/s);
-    expect((await readdir(TMPDIR)).filter((name) => !name.startsWith('tsx-'))).toEqual([]);
+    expect(await readdir(TMPDIR)).toEqual([]);
     await expect(fetch(/Outfall is at (\S+),/.exec(stdout)[1])).rejects.toThrow();
   },
 );

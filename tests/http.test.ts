@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { pathOf, useOutfall } from './fixtures/outfall.ts';
 import { startReceiver } from './fixtures/receiver.ts';
@@ -386,7 +386,7 @@ describe('paging', () => {
     for (const path of ['/v1/orgs', '/v1/tokens', ...lists.map((list) => pathOf(org) + list)]) {
       const whole = await outfall.call('GET', `${path}?limit=1000`);
       const paged = [];
-      for (let cursor = ''; cursor !== undefined; ) {
+      for (let cursor = ''; cursor !== undefined;) {
         const { items, next } = await outfall.call('GET', `${path}?limit=2${cursor}`);
         expect(items.length, path).toBe(next === null ? whole.items.length - paged.length : 2);
         paged.push(...items);

@@ -110,8 +110,7 @@ describe.for(['tarball', 'git URL'])('installed from a %s', (way) => {
       .filter((name) => !isBuiltin(name));
     const manifest = await readJson(inPackage('package.json'));
 
-    // Fastify loads this one. Naming it keeps installers on a version that supports Node 20.
-    expect(new Set([...loaded, 'light-my-request'])).toEqual(new Set(Object.keys(manifest.dependencies)));
+    expect(new Set(loaded)).toEqual(new Set(Object.keys(manifest.dependencies)));
     expect(needingNewerNode(await readJson(join(folders[way], 'package-lock.json')), manifest)).toEqual([]);
   });
 

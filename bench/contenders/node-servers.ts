@@ -12,7 +12,7 @@ export async function startNodeServer(name: keyof typeof TABLES, databaseUrl: st
   const url = `http://127.0.0.1:${port}`;
   const program = fileURLToPath(new URL(`../servers/${name}.ts`, import.meta.url));
   const server = serverProcess({
-    command: [process.execPath, '--import', 'tsx', program, databaseUrl, `${port}`],
+    command: [process.execPath, program, databaseUrl, `${port}`],
     signals: { stop: 'SIGTERM', crash: 'SIGKILL' },
     ready: () => fetch(url).then(Boolean, () => false),
   });

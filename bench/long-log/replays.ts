@@ -31,12 +31,6 @@ export async function exportAll({ url, headers }: Outfall): Promise<void> {
 /** In events a second. It gets a process of its own, as the server has. */
 export async function plainRead(databaseUrl: string, head: number): Promise<number> {
   const script = fileURLToPath(new URL('plain-read.ts', import.meta.url));
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    '--import',
-    'tsx',
-    script,
-    databaseUrl,
-    `${head}`,
-  ]);
+  const { stdout } = await promisify(execFile)(process.execPath, [script, databaseUrl, `${head}`]);
   return (1000 * head) / Number(stdout);
 }

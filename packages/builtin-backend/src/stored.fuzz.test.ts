@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { damaged, misshapen, runs } from '@outfall/testkit/fuzz';
 import { scratchFolder } from '@outfall/testkit/server-process';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { logRecordFrom, spanFrom } from './cloudwatch/stored-json.ts';
 import { LOGS, readNewest, SPANS } from './files/read-newest.ts';

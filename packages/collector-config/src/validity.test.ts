@@ -3,7 +3,7 @@ import { createCertificates } from '@outfall/testkit/certificates';
 import { validateCollectorConfig } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { available } from '@outfall/testkit/parts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE, renderCollectorConfig } from './index.ts';
 

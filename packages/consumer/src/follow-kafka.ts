@@ -52,7 +52,7 @@ export async function* followKafka(
   });
   signal?.addEventListener('abort', wake);
   try {
-    for (let movedAt = -Infinity; !signal?.aborted; ) {
+    for (let movedAt = -Infinity; !signal?.aborted;) {
       const next = sequencer.take();
       const waitMs = movedAt + (sequencer.hasGap ? GAP_MS : SILENCE_MS) - performance.now();
       if (!next && waitMs > 0) {

@@ -1,6 +1,6 @@
 import { createCertificates } from '@outfall/testkit/certificates';
 import { damaged, pumped, runs } from '@outfall/testkit/fuzz';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   formatCheckpoint,

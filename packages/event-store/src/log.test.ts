@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { commandStream, evolve, INITIAL_STATE, toSnapshot } from '@outfall/domain';
 import { onBothDatabases } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {

@@ -63,7 +63,7 @@ export async function* readAhead<Item extends Pick<Event, 'position'>>(
   after: number,
   read: (after: number) => Promise<Page<Item>>,
 ): AsyncGenerator<Item[]> {
-  for (let next: Promise<Page<Item>> | undefined = read(after); next; ) {
+  for (let next: Promise<Page<Item>> | undefined = read(after); next;) {
     const { events, more }: Page<Item> = await next;
     const last = events.at(-1);
     next = more && last ? read(last.position) : undefined;

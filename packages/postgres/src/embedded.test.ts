@@ -32,7 +32,7 @@ async function open(folder) {
 function inAnotherProcess(folder, script) {
   const imports = `import fs from 'node:fs'; import { sql } from 'kysely';
     import { isDiskFull, openEmbedded } from '@outfall/postgres'; const folder = ${JSON.stringify(folder)};`;
-  const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '--eval', imports + script], {
+  const child = spawn(process.execPath, ['--input-type=module', '--eval', imports + script], {
     cwd: import.meta.dirname,
     stdio: ['pipe', 'pipe', 'inherit'],
   });

@@ -19,7 +19,11 @@ export async function checkConnection<Schema>(
   send: Send,
   check: (db: Kysely<Schema>) => Promise<void>,
 ): Promise<void> {
-  const pool = { connect: async () => ({ ...lease(client, send), release() {} }), async end() {} };
+  const pool = {
+    options: {},
+    connect: async () => ({ ...lease(client, send), release() {} }),
+    async end() {},
+  };
   await check(new Kysely({ dialect: new PostgresDialect({ pool }) })).catch((error: Error) => {
     throw new Error(error.message, { cause: new Outage(error) });
   });
@@ -46,6 +50,7 @@ async function openPool(config: PoolConfig, send: Send): Promise<PostgresPool> {
       }
     },
     end: () => pool.end(),
+    options: pool.options,
   };
 }
 

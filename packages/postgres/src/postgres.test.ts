@@ -2,7 +2,7 @@ import { Secret } from '@outfall/domain';
 import { available } from '@outfall/testkit/parts';
 import { createDatabase } from '@outfall/testkit/postgres';
 import { scratchFolder } from '@outfall/testkit/server-process';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';

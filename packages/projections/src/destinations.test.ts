@@ -2,7 +2,7 @@ import { anyMoves, play, WORKLOAD } from '@outfall/domain/life.fixture';
 import { effectKeyOf } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { readDestinations, saveStatuses } from './index.ts';

@@ -2,7 +2,7 @@ import { commandStream, FLEET_STREAM } from '@outfall/domain';
 import { append, positionAt, readEvents, readPage } from '@outfall/event-store';
 import { useDatabase } from '@outfall/testkit/migrated-database';
 import { queryCost } from '@outfall/testkit/query-cost';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { indexKeys, keepReached, readHistory, readSecretsAt, walkHistory } from './index.ts';

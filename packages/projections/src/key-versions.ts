@@ -97,7 +97,7 @@ export async function indexKeys(db: Db, organizationId: string): Promise<number>
     ])
     .executeTakeFirstOrThrow();
 
-  for (let after = version ?? 0; after < (newest ?? 0); ) {
+  for (let after = version ?? 0; after < (newest ?? 0);) {
     const { events, more } = await readStream(db, stream, after);
     await foldKeyVersions(db, events as ChangeEvent[]);
     after = events.at(-1)?.streamversion ?? Infinity;

@@ -2,7 +2,7 @@ import { mkdtemp, readdir, readFile, readlink, rm, stat, truncate } from 'node:f
 import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { Secret } from '@outfall/domain';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { filesRuntime } from './files-runtime.ts';
 import type { Runtime } from './runtime.ts';

@@ -32,7 +32,7 @@ async function runningOrders(keys = {}, maxCollectors?) {
 
 async function serverProcess(machine) {
   const main = fileURLToPath(new URL('fixtures/supervisor-main.ts', import.meta.url));
-  const server = spawn(process.execPath, ['--import', 'tsx', main, machine.dataDir, machine.collector]);
+  const server = spawn(process.execPath, [main, machine.dataDir, machine.collector]);
   onTestFinished(() => void server.kill('SIGKILL'));
   await expect.poll(() => machine.runtime().deliveries(orders), PATIENTLY).toMatchObject([{ known: true }]);
   return server;

@@ -1,7 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { type Context, metrics, ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api';
-import { logs } from '@opentelemetry/api-logs';
-import { core, NodeSDK } from '@opentelemetry/sdk-node';
+import {
+  type Context,
+  logs,
+  metrics,
+  ROOT_CONTEXT,
+  SpanStatusCode,
+  TraceFlags,
+  trace,
+} from '@opentelemetry/api';
+import { setGlobalErrorHandler } from '@opentelemetry/core';
+import { NodeSDK } from '@opentelemetry/sdk-node';
 import type { SentTraces, Traffic } from './application.ts';
 
 const traffic: Traffic = JSON.parse(process.argv[2] ?? '{}');
@@ -15,7 +23,7 @@ Object.assign(process.env, {
   OTEL_BLRP_MAX_EXPORT_BATCH_SIZE: '4096',
 });
 // By default the SDK swallows a failed export.
-core.setGlobalErrorHandler((error) => {
+setGlobalErrorHandler((error) => {
   console.error(error);
   process.exitCode = 1;
 });

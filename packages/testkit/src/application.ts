@@ -33,15 +33,9 @@ export async function runApplication(
   traffic: Traffic,
 ): Promise<SentTraces> {
   if (!env.OTEL_EXPORTER_OTLP_ENDPOINT) throw new Error('The environment points at no collector.');
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    ['--import', 'tsx', MAIN, JSON.stringify(traffic)],
-    {
-      // From here, `tsx` resolves.
-      cwd: fileURLToPath(new URL('.', import.meta.url)),
-      env,
-      maxBuffer: Infinity,
-    },
-  );
+  const { stdout } = await promisify(execFile)(process.execPath, [MAIN, JSON.stringify(traffic)], {
+    env,
+    maxBuffer: Infinity,
+  });
   return JSON.parse(stdout);
 }

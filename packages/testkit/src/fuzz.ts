@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** `npm run fuzz` multiplies the number of cases by this, and adds those that are too slow for every run. */
 export const EFFORT = Number(process.env.OUTFALL_FUZZ_EFFORT ?? 1);

@@ -36,7 +36,7 @@ export async function startTcpProxy(targetPort: number, { delayMs = 0 } = {}): P
   function forward(from: Socket, to: Socket, filter = (bytes: Buffer): Buffer | 'cut' => bytes): void {
     sockets.add(from);
     const pass = (act: () => void): unknown => (delayMs > 0 ? setTimeout(act, delayMs) : act());
-    from.on('data', (received) => {
+    from.on('data', (received: Buffer) => {
       const bytes = filter(received);
       if (bytes === 'cut') for (const socket of [from, to]) socket.destroy();
       else pass(() => to.write(bytes));

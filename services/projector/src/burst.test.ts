@@ -1,5 +1,5 @@
 import { addStep } from '@outfall/domain';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Burst } from './burst.ts';
 

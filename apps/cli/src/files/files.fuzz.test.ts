@@ -4,7 +4,7 @@ import { EVENT_SOURCE, Refusal } from '@outfall/domain';
 import { chainHash, eventId, NO_HASH } from '@outfall/event-store';
 import { damaged, EFFORT, misshapen, pumped, runs } from '@outfall/testkit/fuzz';
 import { scratchFolder } from '@outfall/testkit/server-process';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readCheckpointFile } from './checkpoint-file.ts';
 import { verifyExport } from './export-file.ts';

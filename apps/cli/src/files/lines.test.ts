@@ -1,5 +1,5 @@
 import { collect } from '@outfall/client';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readLines } from './lines.ts';
 

@@ -21,7 +21,7 @@ export async function compareWorkloads(db: Db, holdings: readonly Holding[]): Pr
   const unmatched = new Map(holdings.map((holding) => [holding.workloadId, holding]));
   const [ahead, gone]: [string[], string[]] = [[], []];
 
-  for (let after: string | undefined = ''; after !== undefined; ) {
+  for (let after: string | undefined = ''; after !== undefined;) {
     const page = await pageStatuses(db, after, PAGE_WORKLOADS);
     for (const { workload, attempt, running } of page) {
       const held = unmatched.get(workload.id)?.intent;

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { shellWord } from '@outfall/wording';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { table } from './table.ts';
 import { paint, render, renderJson } from './text.ts';

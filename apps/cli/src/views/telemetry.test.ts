@@ -1,5 +1,5 @@
 import { formatDuration } from '@outfall/wording';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { render } from '../terminal/text.ts';
 import { formatTime, traceLines } from './telemetry.ts';

@@ -17,7 +17,7 @@ import { startCollector } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { keyValues, logRecord, send, span, unixNano } from '@outfall/testkit/otlp-requests';
 import { available } from '@outfall/testkit/parts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type BuiltinBackend, builtinBackend, logRecordSchema, spanSchema } from '../index.ts';
 import { linesFromEnd } from './lines-from-end.ts';

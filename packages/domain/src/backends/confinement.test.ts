@@ -1,5 +1,5 @@
 import { createCertificates } from '@outfall/testkit/certificates';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../refusal.ts';
 import { Secret } from '../secret.ts';

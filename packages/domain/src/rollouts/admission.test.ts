@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { admit, roomInWave } from './admission.ts';
 import { stateOf } from './rollout.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import type { Effect } from '../events/effects.ts';
 import { STANDARD_PORTS, type WorkloadRef } from '../workload.ts';
 import { nextRestart, nextRetreat, type Outcome, outcomeOf } from './attempts.ts';

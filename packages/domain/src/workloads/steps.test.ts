@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { evolve } from '../organization/evolve.ts';
 import { INITIAL_STATE } from '../organization/state.ts';

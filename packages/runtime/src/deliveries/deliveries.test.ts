@@ -7,7 +7,7 @@ import { freePort } from '@outfall/testkit/free-port';
 import { gauge, logRecord, send, span } from '@outfall/testkit/otlp-requests';
 import { startOtlpSink } from '@outfall/testkit/otlp-sink';
 import { available } from '@outfall/testkit/parts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { filesRuntime } from '../files-runtime.ts';
 import { database, PATIENTLY, running, TestMachine } from '../fixtures/machine.ts';

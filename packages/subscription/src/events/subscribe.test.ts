@@ -3,7 +3,7 @@ import { append, chainHash, LOG_CHANNEL, readStream } from '@outfall/event-store
 import { createMetrics } from '@outfall/service-host';
 import { onBothDatabases } from '@outfall/testkit/migrated-database';
 import { recordedLog } from '@outfall/testkit/recorded-log';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readProgress, subscribe } from '../index.ts';

@@ -1,5 +1,5 @@
 import { type Caller, Refusal } from '@outfall/domain';
-import { parse, serialize } from 'cookie';
+import { parseCookie, stringifySetCookie } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Api } from '../context.ts';
 
@@ -26,14 +26,14 @@ export function csrfOf({ headers }: FastifyRequest): string {
 }
 
 export function cookieOf({ sessions }: Api, { headers }: FastifyRequest): string {
-  return parse(headers.cookie ?? '')[sessions.cookieName] ?? '';
+  return parseCookie(headers.cookie ?? '')[sessions.cookieName] ?? '';
 }
 
 /** TLS usually ends at a proxy, so it is the page's origin that tells whether the cookie can be `Secure`. */
 export function setCookie({ sessions }: Api, reply: FastifyReply, value: string, maxAge: number): void {
   const secure = reply.request.headers.origin?.startsWith('https:');
   const options = { httpOnly: true, sameSite: 'strict', path: '/', secure, maxAge } as const;
-  reply.header('set-cookie', serialize(sessions.cookieName, value, options));
+  reply.header('set-cookie', stringifySetCookie({ name: sessions.cookieName, value, ...options }));
 }
 
 export async function authenticateSession(api: Api, reply: FastifyReply): Promise<Caller> {

@@ -124,7 +124,7 @@ export const rolloutRoutes = [
 /** Each organization's stream gets a command of its own, and all name the same rollout, which has one canary. */
 async function joinEveryOrganization(call: Call, rollout: number): Promise<void> {
   call.idempotency = undefined;
-  for (let after: string | undefined = ''; after !== undefined; ) {
+  for (let after: string | undefined = ''; after !== undefined;) {
     const claims = await call.api.directory.page(after, ORGANIZATIONS_AT_ONCE);
     await Promise.all(
       claims.map(({ name, organization_id }) =>
