@@ -3,7 +3,7 @@ import {
   postgreSQLProjection,
   rebuildPostgreSQLProjections,
 } from '@event-driven-io/emmett-postgresql';
-import { type Event, groupBy, isEffect } from '@outfall/domain';
+import { type Event, isEffect } from '@outfall/domain';
 import { count, query } from '../contenders/query.ts';
 import { timedMs } from '../report.ts';
 
@@ -20,7 +20,7 @@ const TABLES = `
 export async function emmettRebuild(url: string, events: readonly Event[]): Promise<() => Promise<number>> {
   const store = getPostgreSQLEventStore(url);
   await query(url, TABLES);
-  for (const [stream, own] of groupBy(events, (event) => event.stream)) {
+  for (const [stream, own] of Map.groupBy(events, (event) => event.stream)) {
     for (let start = 0; start < own.length; start += 1000) {
       await store.appendToStream(stream, own.slice(start, start + 1000).map(messageOf));
     }

@@ -1,4 +1,4 @@
-import { CHANGE_SCHEMAS, EFFECT_SCHEMAS, eventSchema, groupBy } from '@outfall/domain';
+import { CHANGE_SCHEMAS, EFFECT_SCHEMAS, eventSchema } from '@outfall/domain';
 import { shortType } from '@outfall/wording';
 import { z } from 'zod';
 import { code, fieldsOf, page, type Shape, table } from './markdown.ts';
@@ -19,7 +19,7 @@ function topic(title: string, name: string, schemas: Record<string, z.ZodType>):
   const types = Object.entries(schemas).map(([type, schema]) => ({ type, fields: fieldsIn(schema) }));
   const isShared = ([field]: [string, Shape]): boolean =>
     types.every(({ fields }) => fields.some(([other]) => other === field));
-  const rows = groupBy(types, ({ fields }) =>
+  const rows = Map.groupBy(types, ({ fields }) =>
     fields
       .filter((field) => !isShared(field))
       .map(described)

@@ -26,8 +26,7 @@ export function routesPage({ paths }: OpenApi): string {
     for (const [method, operation] of Object.entries(operations)) {
       const role = /role (`\w+`)/.exec(operation.description ?? '')?.[1] ?? '';
       const cells = [operation.summary, role, inputsOf(operation)];
-      const row = rows.get(cells.join()) ?? { routes: [], cells };
-      rows.set(cells.join(), row);
+      const row = rows.getOrInsert(cells.join(), { routes: [], cells });
       row.routes.push(code(`${method.toUpperCase()} ${shortened(path)}`));
     }
   }

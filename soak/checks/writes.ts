@@ -1,4 +1,4 @@
-import { type ChangeEvent, type Event, groupBy, isEffect } from '@outfall/domain';
+import { type ChangeEvent, type Event, isEffect } from '@outfall/domain';
 import type { Sent, Write } from '../load/write.ts';
 import type { Evidence } from './evidence.ts';
 
@@ -15,7 +15,7 @@ const TYPE_ENDINGS: Readonly<Record<Write['verb'], string>> = {
 /** The commands in the log, by the id of the write that each came from. */
 export function eventsByWrite(log: readonly Event[]): Map<string, ChangeEvent[]> {
   const commands = log.flatMap((event) => (isEffect(event) || event.data.reason === undefined ? [] : event));
-  return groupBy(commands, ({ data }) => data.reason as string);
+  return Map.groupBy(commands, ({ data }) => data.reason as string);
 }
 
 /** Every acknowledged write is in the log exactly once, and no refused one is. */

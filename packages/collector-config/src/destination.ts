@@ -1,4 +1,4 @@
-import { type Backend, groupBy, SIGNALS, type Signal } from '@outfall/domain';
+import { type Backend, SIGNALS, type Signal } from '@outfall/domain';
 import type { Component, Pipeline } from './pipeline.ts';
 
 /** One signal's way out to one backend. Each has its own exporter, and so its own queue and counters. */
@@ -29,5 +29,5 @@ export function groupDestinations<Key>(
   destinations: readonly Destination[],
   keyOf: (backend: Backend) => Key,
 ): Map<Key, Destination[]> {
-  return groupBy(destinations, ({ backend }) => keyOf(backend));
+  return Map.groupBy(destinations, ({ backend }) => keyOf(backend));
 }

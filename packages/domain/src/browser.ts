@@ -4,7 +4,6 @@ export * from './access/role.ts';
 export * from './backends/browser.ts';
 export { keyOf } from './backends/keys.ts';
 export * from './events/checkpoint.ts';
-export * from './group-by.ts';
 export * from './refusal.ts';
 export * from './rollouts/standing.ts';
 export * from './uri.ts';

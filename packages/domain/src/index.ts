@@ -4,7 +4,6 @@ export * from './duration.ts';
 export * from './effective.ts';
 export * from './entry.ts';
 export * from './events/index.ts';
-export * from './group-by.ts';
 export * from './key.ts';
 export * from './name.ts';
 export * from './organization/index.ts';

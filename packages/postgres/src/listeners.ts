@@ -3,9 +3,9 @@ export class Listeners {
   readonly #byChannel = new Map<string, Set<{ wake(): void }>>();
 
   add(channel: string, wake: () => void): () => void {
-    const listeners = this.#byChannel.get(channel) ?? new Set();
+    const listeners = this.#byChannel.getOrInsert(channel, new Set());
     const listener = { wake };
-    this.#byChannel.set(channel, listeners.add(listener));
+    listeners.add(listener);
     return () => void listeners.delete(listener);
   }
 

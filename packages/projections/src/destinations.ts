@@ -34,8 +34,7 @@ export async function readDestinations(
   for await (const events of effectsFrom(db, scope, since)) {
     for (const event of events as EffectEvent[]) {
       const { id } = event.data.workload;
-      const timeline = timelines.get(id) ?? new DestinationTimeline();
-      timelines.set(id, timeline);
+      const timeline = timelines.getOrInsertComputed(id, () => new DestinationTimeline());
       keep(timeline.add(event));
     }
   }

@@ -24,9 +24,8 @@ export class EffectFold {
       this.changed.set(id, later);
       const moves = tallyMoves(earlier && membershipOf(earlier), membershipOf(later));
       for (const { rollout, standing, by } of moves) {
-        const change = this.#tallies.get(rollout) ?? { id: rollout };
+        const change = this.#tallies.getOrInsert(rollout, { id: rollout });
         change[standing] = (change[standing] ?? 0) + by;
-        this.#tallies.set(rollout, change);
       }
     }
   }

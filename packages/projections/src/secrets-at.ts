@@ -39,7 +39,7 @@ export async function readSecretsAt(
   `.execute(db);
 
   const found = new Map<string, Map<string, Entry>>();
-  for (const row of rows) found.set(idOf(row), (found.get(idOf(row)) ?? new Map()).set(row.key, row.entry));
+  for (const row of rows) found.getOrInsertComputed(idOf(row), () => new Map()).set(row.key, row.entry);
   return (scope) => found.get(idOf(scope)) ?? new Map();
 }
 

@@ -1,4 +1,4 @@
-import { type Effect, effectStream, formatUri, groupBy } from '@outfall/domain';
+import { type Effect, effectStream, formatUri } from '@outfall/domain';
 import { append, effectKeyOf, LOG_CHANNEL, type NewRun } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type Decided, decideEffects, type EffectDecision } from '@outfall/projections';
@@ -28,5 +28,5 @@ function runsOf(effects: readonly Effect[], actor: string): NewRun[] {
     const stream = effectStream(workload.databaseId);
     return { stream, subject: formatUri(workload), actor, effectKey: effectKeyOf(effect), ...effect };
   });
-  return [...groupBy(drafts, ({ stream }) => stream)].map(([stream, drafts]) => ({ stream, drafts }));
+  return [...Map.groupBy(drafts, ({ stream }) => stream)].map(([stream, drafts]) => ({ stream, drafts }));
 }

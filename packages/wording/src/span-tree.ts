@@ -1,5 +1,3 @@
-import { groupBy } from '@outfall/domain/browser';
-
 interface Linked {
   readonly spanId: string;
   readonly parentSpanId: string | null;
@@ -22,7 +20,7 @@ export function spanTree<Span extends Linked>(
 ): { first?: Span; rows: TreeRow<Span>[] } {
   const spans = given.toSorted((a, b) => Number(BigInt(a.startTimeUnixNano) - BigInt(b.startTimeUnixNano)));
   const ids = new Set<string | null>(spans.map(({ spanId }) => spanId));
-  const children = groupBy(spans, ({ parentSpanId }) => parentSpanId);
+  const children = Map.groupBy(spans, ({ parentSpanId }) => parentSpanId);
 
   const rows = new Map<Span, TreeRow<Span>>();
   const roots = spans.filter(({ parentSpanId }) => !ids.has(parentSpanId));

@@ -4,7 +4,6 @@ import {
   type Draft,
   evolve,
   FLEET_STREAM,
-  groupBy,
   OPERATOR,
   organizationIdOf,
   type Provenance,
@@ -63,7 +62,7 @@ export async function revokeAgain(
 async function dueByStream(db: Db, lost: readonly ChangeEvent[]): Promise<Due[]> {
   const aggregates = new Aggregates('recover');
   const due: Due[] = [];
-  for (const [stream, events] of groupBy(lost.filter(isRevoking), (event) => event.stream)) {
+  for (const [stream, events] of Map.groupBy(lost.filter(isRevoking), (event) => event.stream)) {
     const { state, head } = await aggregates.load(db, stream);
     const revocations = revocationsOf(state, events);
     if (revocations.length > 0) due.push({ stream, expected: head.hash, revocations });

@@ -1,5 +1,4 @@
 import type { Span } from '@outfall/client';
-import { groupBy } from '@outfall/domain/browser';
 import { count, spanTree } from '@outfall/wording';
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
@@ -51,7 +50,7 @@ interface Trace {
 }
 
 function tracesOf(spans: readonly Span[]): Trace[] {
-  const traces = [...groupBy(spans, ({ traceId }) => traceId)].map(([id, own]) => ({
+  const traces = [...Map.groupBy(spans, ({ traceId }) => traceId)].map(([id, own]) => ({
     id,
     name: spanTree(own).rows[0]?.span.name || id,
     spans: own.length,

@@ -1,4 +1,3 @@
-import { isInteger, parse } from 'lossless-json';
 import { z } from 'zod';
 import {
   bodyOf,
@@ -82,10 +81,9 @@ export function logRecordFrom(message: string, timestampMs: number): LogRecord {
 
 function exactJson(message: string): unknown {
   try {
-    return parse(message, null, {
-      parseNumber: (digits) => (isInteger(digits) ? exactInteger(digits) : Number(digits)),
-      onDuplicateKey: ({ newValue }) => newValue,
-    });
+    return JSON.parse(message, (_key, value, { source = '' }: { source?: string } = {}) =>
+      /^-?\d+$/.test(source) ? exactInteger(source) : value,
+    );
   } catch {
     return undefined;
   }

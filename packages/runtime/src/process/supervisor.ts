@@ -66,9 +66,7 @@ export class Supervisor {
   }
 
   podOf(folder: WorkloadFolder): SupervisedPod {
-    const pod = this.#pods.get(folder.id) ?? new SupervisedPod(folder, this.#machine);
-    this.#pods.set(folder.id, pod);
-    return pod;
+    return this.#pods.getOrInsertComputed(folder.id, () => new SupervisedPod(folder, this.#machine));
   }
 
   /** Before the lock is held and once it is about to be released, an intent is only stored. */

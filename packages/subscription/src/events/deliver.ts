@@ -1,4 +1,4 @@
-import { type Event, groupBy } from '@outfall/domain';
+import type { Event } from '@outfall/domain';
 import { isChained, readStream } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { type Host, messageOf, serviceCounter } from '@outfall/service-host';
@@ -20,7 +20,7 @@ export interface Offer {
 }
 
 export function offersOf(events: readonly Event[], trusted: boolean): Offer[] {
-  return [...groupBy(events, ({ stream }) => stream)].map(([stream, events]) => ({
+  return [...Map.groupBy(events, ({ stream }) => stream)].map(([stream, events]) => ({
     stream,
     events,
     trusted,

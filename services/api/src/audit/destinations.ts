@@ -4,7 +4,6 @@ import {
   type Entry,
   effectiveEntries,
   formatUri,
-  groupBy,
   hostOf,
   keysOfBackend,
   type Project,
@@ -29,7 +28,7 @@ export async function withAuthors(
 ): Promise<DestinationView[]> {
   const versions = new Map<DestinationInPeriod, number>();
   const dated = destinations.filter((destination): destination is Dated => destination.asOf !== null);
-  for (const [backend, own] of groupBy(dated, (destination) => destination.backend)) {
+  for (const [backend, own] of Map.groupBy(dated, (destination) => destination.backend)) {
     const scopes = own.flatMap(({ workload, asOf: position }) =>
       [organizationId, workload.databaseId, projectScopeId(workload)].map((scopeId) => ({
         scopeId,

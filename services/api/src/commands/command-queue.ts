@@ -1,4 +1,3 @@
-import { groupBy } from '@outfall/domain';
 import { type Aggregates, append, type Head, LOG_CHANNEL, withLogLocked } from '@outfall/event-store';
 import type { Db } from '@outfall/migrations';
 import { isOutage } from '@outfall/postgres';
@@ -113,7 +112,7 @@ export class CommandQueue {
 
   async #decideAndAppend(db: Db, commands: readonly Waiting[], stale: boolean): Promise<Appended> {
     const runs = await Promise.all(
-      [...groupBy(commands, ({ command }) => command.stream)].map(([stream, waiting]) =>
+      [...Map.groupBy(commands, ({ command }) => command.stream)].map(([stream, waiting]) =>
         this.#decide(stream, waiting, stale),
       ),
     );

@@ -9,7 +9,6 @@ import {
   findScope,
   findWorkload,
   formatUri,
-  groupBy,
   impactsOf,
   isBackendKey,
   type Layers,
@@ -48,7 +47,7 @@ export async function planSave(renderer: Renderer, state: State, planned: Planne
   const unsaved = new Map(save.set.map(({ key, value }) => [valueId({ scopeId, key, version }), value]));
 
   const released = impactsOf(before.organization, change).filter(({ kind }) => kind === 'release');
-  const alike = [...groupBy(released, likenessUnder(change)).values()];
+  const alike = [...Map.groupBy(released, likenessUnder(change)).values()];
   const requests = alike.flatMap(([placed]) =>
     placed ? [requestIn(before.organization, placed), requestIn(after.organization, placed)] : [],
   );
