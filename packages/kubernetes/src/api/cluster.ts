@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type {
-  ApiException,
-  AppsV1Api,
-  ConfigurationOptions,
-  CoreV1Api,
-  KubeConfig,
-  Watch,
-} from '@kubernetes/client-node';
-import { keepingAlive } from './keep-alive.ts';
+import type { ApiException, AppsV1Api, ConfigurationOptions, CoreV1Api } from '@kubernetes/client-node';
 import { KubernetesError } from './kubernetes-error.ts';
 
-const REQUEST_TIMEOUT_MS = 15_000;
+export interface Deadlines {
+  /** For a whole request, and for the start of a watch's answer. */
+  readonly requestMs: number;
+  /** The server ends a watch after this long. One that outlasts it by the grace has stalled. */
+  readonly watchS: number;
+  readonly watchGraceMs: number;
+}
+
+const DEADLINES: Deadlines = { requestMs: 15_000, watchS: 45, watchGraceMs: 10_000 };
 const THROTTLED_TRIES = 3;
 const MAX_RETRY_AFTER_S = 2;
 
@@ -24,38 +24,47 @@ export const METADATA_ONLY: Headers = {
 /** Has a list come from the API server's memory, a moment behind. Else older clusters read the namespace from etcd. */
 export const MAY_LAG = { resourceVersion: '0' };
 
+export interface Watch {
+  readonly path: string;
+  readonly labelSelector: string;
+  readonly resourceVersion: string;
+  readonly signal: AbortSignal;
+}
+
+export interface WatchEvent<Item> {
+  readonly type: string;
+  readonly object: Item;
+}
+
 export interface Cluster {
   readonly core: CoreV1Api;
   readonly apps: AppsV1Api;
-  readonly watch: Watch;
+  /** Ends when the server ends it, or at the signal. It throws only `KubernetesError`. */
+  watch<Item>(watch: Watch): AsyncIterable<WatchEvent<Item>>;
   /**
-   * Every request goes through here. It sets a deadline, waits out brief throttling, and throws only
+   * Every other request goes through here. It sets a deadline, waits out brief throttling, and throws only
    * `KubernetesError`. Longer trouble is left to the caller's durable retry.
    */
   call<T>(action: string, send: (options: ConfigurationOptions) => Promise<T>, headers?: Headers): Promise<T>;
 }
 
 /** Through a kubeconfig file, else as this pod's service account. The client is large, so it loads only here. */
-export async function connectCluster(kubeconfig: string | undefined): Promise<Cluster> {
+export async function connectCluster(
+  kubeconfig: string | undefined,
+  deadlines = DEADLINES,
+): Promise<Cluster> {
   const client = await import('@kubernetes/client-node');
+  const { KeepAliveConfig } = await import('./keep-alive.ts');
+  const { watchEvents } = await import('./watch.ts');
 
-  /** A watch cannot be aborted before its answer starts, so that wait needs a deadline of its own. */
-  class Config extends client.KubeConfig {
-    override applyToFetchOptions(options: object): ReturnType<KubeConfig['applyToFetchOptions']> {
-      return super.applyToFetchOptions({ ...options, timeout: REQUEST_TIMEOUT_MS });
-    }
-  }
-  const config = new Config();
+  const config = new KeepAliveConfig();
   if (kubeconfig) config.loadFromFile(kubeconfig);
   else config.loadFromCluster();
-
-  const keepAlive = keepingAlive();
 
   function optionsWith(headers: Headers): ConfigurationOptions {
     const middleware: NonNullable<ConfigurationOptions['middleware']>[number] = {
       pre(request) {
-        keepAlive(request);
-        request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+        request.setSignal(AbortSignal.timeout(deadlines.requestMs));
         for (const [name, value] of Object.entries(headers)) request.setHeaderParam(name, value);
         return new client.Observable(Promise.resolve(request));
       },
@@ -67,7 +76,7 @@ export async function connectCluster(kubeconfig: string | undefined): Promise<Cl
   return {
     core: config.makeApiClient(client.CoreV1Api),
     apps: config.makeApiClient(client.AppsV1Api),
-    watch: new client.Watch(config),
+    watch: (watch) => watchEvents(config, deadlines, watch),
     async call(action, send, headers = {}) {
       for (let tries = 1; ; tries += 1) {
         try {

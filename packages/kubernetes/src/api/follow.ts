@@ -1,13 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConfigurationOptions, KubernetesListObject, KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster } from './cluster.ts';
-import { KubernetesError } from './kubernetes-error.ts';
 import type { Mirror } from './mirror.ts';
 
 const PAGE_ITEMS = 500;
-/** The server ends a watch after this long. One that outlasts it by the grace has stalled. */
-const WATCH_S = 45;
-const WATCH_GRACE_MS = 10_000;
 const RETRY_MS = 1000;
 
 export interface Source<Item extends KubernetesObject> {
@@ -55,36 +51,16 @@ export function follow<Item extends KubernetesObject>(
     trouble = undefined;
   }
 
-  function watch(): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const deadline = setTimeout(() => end({ code: 'stalled' }), WATCH_S * 1000 + WATCH_GRACE_MS);
-      const stop = (): void => end();
-      let isOver = false;
-
-      function end(error?: unknown): void {
-        if (isOver) return;
-        isOver = true;
-        clearTimeout(deadline);
-        signal.removeEventListener('abort', stop);
-        opening.then((connection) => connection.abort(), reject);
-        if (error) reject(new KubernetesError(`watch ${path}`, error));
-        else resolve();
-      }
-
-      function take(type: string, item: Item): void {
-        if (type === 'ERROR') end(item);
-        if (isOver) return;
-        mirror.watched(type, item);
-        version = item.metadata?.resourceVersion;
-      }
-
-      const query = { labelSelector, resourceVersion: version, timeoutSeconds: WATCH_S };
-      const opening = cluster.watch.watch(path, { ...query, allowWatchBookmarks: true }, take, (error) =>
-        queueMicrotask(() => end(error)),
-      );
-      opening.catch(end);
-      signal.addEventListener('abort', stop);
-    });
+  async function watch(resourceVersion: string): Promise<void> {
+    for await (const { type, object } of cluster.watch<Item>({
+      path,
+      labelSelector,
+      resourceVersion,
+      signal,
+    })) {
+      mirror.watched(type, object);
+      version = object.metadata?.resourceVersion;
+    }
   }
 
   function fail(error: Error): void {
@@ -96,7 +72,7 @@ export function follow<Item extends KubernetesObject>(
   void tried.then(async () => {
     while (!signal.aborted) {
       const turn = sleep(RETRY_MS, undefined, { signal }).catch(() => {});
-      await (version ? watch() : relist()).catch(fail);
+      await (version ? watch(version) : relist()).catch(fail);
       // A server that ends every watch at once must not be hammered.
       await turn;
     }

@@ -10,20 +10,29 @@ export class KubernetesError extends Error {
 
   /** `action` completes "Could not". */
   constructor(action: string, error: unknown) {
-    const {
-      code,
-      statusCode = code,
-      name,
-      body,
-    } = error as { code?: unknown; statusCode?: unknown; name?: string; body?: unknown };
+    const { code, body } = error as { code?: unknown; body?: unknown };
+    // A timeout has a numeric code too.
+    const status = typeof code === 'number' && !(error instanceof DOMException) ? code : undefined;
     super(
-      typeof statusCode === 'number'
-        ? `Could not ${action}: Kubernetes answered ${statusCode} ${STATUS_CODES[statusCode]}.${ADVICE[statusCode] ?? ''}`
-        : `Could not ${action}: Kubernetes did not answer (${code ?? name}).`,
+      status === undefined
+        ? `Could not ${action}: Kubernetes did not answer (${causeOf(error as Failure)}).`
+        : `Could not ${action}: Kubernetes answered ${status} ${STATUS_CODES[status]}.${ADVICE[status] ?? ''}`,
     );
-    if (typeof statusCode === 'number') this.status = statusCode;
-    this.alreadyExists = statusCode === 409 && /"reason": ?"AlreadyExists"/.test(String(body));
+    this.status = status;
+    this.alreadyExists = status === 409 && /"reason": ?"AlreadyExists"/.test(String(body));
   }
+}
+
+interface Failure {
+  readonly name?: string;
+  readonly code?: unknown;
+  readonly cause?: unknown;
+}
+
+/** `fetch` wraps every failure in a `TypeError`. Messages are left out, since a parser's quotes its input. */
+function causeOf({ name, code, cause }: Failure): string | undefined {
+  if (cause instanceof Error) return causeOf(cause);
+  return typeof code === 'string' ? code : name;
 }
 
 const ADVICE: Readonly<Record<number, string>> = {
