@@ -282,15 +282,13 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
       const before = await generations();
       const faults = [];
       let patches = 0;
-      let onFifthPatch = () => {};
-      const died = new Promise((resolve) => {
-        onFifthPatch = resolve;
-      }).then(() => stopWorkers('SIGKILL'));
+      const fifthPatch = Promise.withResolvers();
+      const died = fifthPatch.promise.then(() => stopWorkers('SIGKILL'));
       proxy.judge = async ({ method }) => {
         if (method !== 'PATCH') return undefined;
         patches += 1;
         // This one reaches the API server after its worker has died.
-        if (patches === 5) onFifthPatch();
+        if (patches === 5) fifthPatch.resolve();
         if (patches === 5) await died;
         const status = [undefined, 409, undefined, 429, undefined, 403][(patches - 1) % 6];
         faults.push(status);
@@ -427,10 +425,7 @@ describe.skipIf(!PARTS.every(available))('Outfall on Kubernetes, with only the r
       await settled();
 
       // After the waves of 1, 2, 4 and 8, pods hang until the other tenant has had its restart.
-      let release = () => {};
-      const gate = new Promise((resolve) => {
-        release = resolve;
-      });
+      const { promise: gate, resolve: release } = Promise.withResolvers();
       let [started, starting, most] = [0, 0, 0];
       cluster.kubelet.comesUp = async ({ env }) => {
         if (env.REGION !== 'eu') return true;

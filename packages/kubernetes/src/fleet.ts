@@ -77,8 +77,7 @@ export class Fleet {
     if (this.#followers.length === 0 || !this.#followers.every((follower) => follower.hasListed())) {
       throw new Error(this.trouble() ?? 'The runtime has not been started.');
     }
-    const address = addressOf(workload);
-    this.#askers.set(address, (this.#askers.get(address) ?? new Set<string>()).add(workload.id));
+    this.#askers.getOrInsertComputed(addressOf(workload), () => new Set()).add(workload.id);
     return {
       views: this.viewsOf(workload),
       pods: this.#pods

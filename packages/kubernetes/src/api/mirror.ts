@@ -87,7 +87,7 @@ export class Mirror<Item extends KubernetesObject, View> {
       this.#reflection.changed(before.key, before.view);
     }
     if (entry.view) {
-      this.#viewsByKey.set(entry.key, (this.#viewsByKey.get(entry.key) ?? new Map()).set(uid, entry.view));
+      this.#viewsByKey.getOrInsertComputed(entry.key, () => new Map()).set(uid, entry.view);
       this.#deleted.delete(uid);
       this.#reflection.changed(entry.key, entry.view);
     } else {
