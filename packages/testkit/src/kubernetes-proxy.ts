@@ -43,6 +43,8 @@ export async function startKubernetesProxy(admin: KubernetesAdmin): Promise<Kube
     })
       .on('error', () => outgoing.destroy())
       .on('response', (answer) => {
+        // Its worker may have died meanwhile, and `pipeline` throws on a closed stream.
+        if (outgoing.destroyed) return void answer.destroy();
         outgoing.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
         pipeline(answer, outgoing, () => {});
         if (path.includes('watch=true')) stalls.push(() => answer.unpipe(outgoing));
