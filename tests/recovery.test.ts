@@ -359,6 +359,9 @@ test.skipIf(!canDump)(
       'secrets.changed',
     ]);
 
+    // The organization is back, and its lost deletion must spare what it is given now.
+    await outfall.mint('admin', closed);
+    await outfall.post(closed, '/webhooks', { url: (await startReceiver()).url });
     expect(await recovered(outfall)).toMatchObject({ workloads: { ahead: [db] }, revocations: [] });
     const { items } = await outfall.get('pxt://', '/events?type=token.revoked');
     expect(items).toMatchObject([{ actor: 'outfall:serve', data: { token: { id: leaked.id } } }]);

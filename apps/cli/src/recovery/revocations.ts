@@ -63,11 +63,29 @@ async function dueByStream(db: Db, lost: readonly ChangeEvent[]): Promise<Due[]>
   const aggregates = new Aggregates('recover');
   const due: Due[] = [];
   for (const [stream, events] of Map.groupBy(lost.filter(isRevoking), (event) => event.stream)) {
+    const ended = new Set<string>();
+    for (const [epoch, own] of Map.groupBy(events, (event) => event.epoch)) {
+      // A scope whose deletion was lost is back, and what it has been given since must stay.
+      const { state } = await aggregates.load(db, stream, await lastVersionIn(db, stream, epoch));
+      for (const id of endedBy(state, own)) ended.add(id);
+    }
     const { state, head } = await aggregates.load(db, stream);
-    const revocations = revocationsOf(state, events);
+    const revocations = revocationsOf(state, ended);
     if (revocations.length > 0) due.push({ stream, expected: head.hash, revocations });
   }
   return due;
+}
+
+async function lastVersionIn(db: Db, stream: string, epoch: number): Promise<number> {
+  const last = await db
+    .selectFrom('events')
+    .select('version')
+    .where('stream', '=', stream)
+    .where('epoch', '<=', epoch)
+    .orderBy('version', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return last?.version ?? 0;
 }
 
 /** Kafka may hold anything, such as a deletion of the fleet. */
@@ -80,10 +98,15 @@ function isRevoking({ type, stream }: ChangeEvent): boolean {
  * What the lost commands would have ended. Kafka is trusted less than the log, so it only picks among the log's
  * tokens and webhooks, and no scope is deleted on its word.
  */
-function revocationsOf(state: State, lost: readonly ChangeEvent[]): Revocation[] {
+function endedBy(state: State, lost: readonly ChangeEvent[]): Set<string> {
+  const idsIn = ({ tokens, webhooks }: State): Set<string> => new Set([...tokens.keys(), ...webhooks.keys()]);
   const after = lost.reduce((before, event) => evolve(before, event, event.streamversion), state);
-  const tokens = [...state.tokens.keys()].filter((id) => !after.tokens.has(id)).sort();
-  const webhooks = [...state.webhooks.keys()].filter((id) => !after.webhooks.has(id)).sort();
+  return idsIn(state).difference(idsIn(after));
+}
+
+function revocationsOf(state: State, ended: ReadonlySet<string>): Revocation[] {
+  const tokens = [...state.tokens.keys()].filter((id) => ended.has(id)).sort();
+  const webhooks = [...state.webhooks.keys()].filter((id) => ended.has(id)).sort();
   return [
     ...tokens.map((id) => revokeToken(state, OPERATOR, id)),
     ...webhooks.map((id) => removeWebhook(state, OPERATOR.scope, id)),
