@@ -1,4 +1,4 @@
-// RE2, so matching takes linear time. It has no lookaround: text that must stay is captured as `lead`,
+// RE2, so matching takes linear time. It has no lookaround: text that must stay is captured as `lead`, `name`,
 // `before` or `after` and put back. No credential holds a quote or half an escape, so JSON text stays JSON.
 
 const KEY_SHAPES = [
@@ -40,7 +40,7 @@ const PARAMETER = `(?:${SIGNATURE}|${SECRET_NAME})`;
 const PARAMETER_START = String.raw`(?:[?&;]|\\u0026)`;
 const PARAMETER_VALUE = String.raw`[^\s&;#"'\\<>]*[^\s&;#"'\\<>.,:)}]`;
 
-const SIGN = String.raw`\w~+/=%!@$*^-`;
+const SIGN = String.raw`\w~+/=%!@#$*^-`;
 /** Four or more characters with a digit, so that `api_key=self.key` and `has_password=1` stay. */
 const LITERAL = String.raw`(?:[.${SIGN}]{3,}\d|[.${SIGN}]*\d[${SIGN}]{3})(?:[.${SIGN}]*[${SIGN}])?`;
 /** From a name to its quoted value. A bare number after a quoted name is left, or JSON would not stay JSON. */
@@ -75,7 +75,8 @@ export const CREDENTIAL = [
   between(`(?:^|")${SIGNATURE}=`, String.raw`[\w%~+/=-]{8,}[\d%][\w%~+/=-]*`),
   following(
     String.raw`\b|_|\\[nrt]`,
-    between(`${SECRET_NAME}(?:=|${TO_QUOTED}|: ?)`, LITERAL),
+    // Between quotes, the value goes on to the closing one.
+    `(?P<name>${SECRET_NAME})(?:${between('=|: ?', LITERAL)}|${between(TO_QUOTED, String.raw`${LITERAL}[^"'\\\n]*`)})`,
     between(`(?i:cookie)(?:: ?|${TO_QUOTED})`, `${COOKIE}(?:; ?${COOKIE})*`),
   ),
   // A URL as a parameter of another.
@@ -93,6 +94,8 @@ export const CREDENTIAL_KEY = `(?i)(?:^|[._-])(?:${HEADER_NAME}|${PASSWORD_NAME}
 const CHARACTER = String.raw`(?:[^"\\]|\\.)`;
 /** Not just words, so that `authorization = "denied"` stays. */
 const NO_WORDS = String.raw`${CHARACTER}*(?:[\d=+/]|[._]\w|[a-z][A-Z]|[\w-]{16})${CHARACTER}*`;
+/** So that `has_password = "true"` stays. */
+const NO_BOOLEAN = String.raw`(?:[^"\\tfTF]|\\.|[tfTF][^"\\ra]|${CHARACTER}{6})${CHARACTER}*`;
 const SCHEME = '(?:(?i:bearer|basic|token|api-?key|digest|negotiate) )?';
 
 /** The value of such a key, in JSON. A pattern cannot step through a list, so its items become one. */
@@ -109,10 +112,11 @@ function keyed(name: string, value: string, kept = ''): string {
 export const KEYED_CREDENTIAL = [
   // A query's first parameter has nothing before it.
   between(`"url[.]query":"${PARAMETER}=`, String.raw`[^&"\\]+`),
+  between('"url[.]query":"token=', String.raw`[^&"\\]*\d[^&"\\]*`),
   keyed(HEADER_NAME, NO_WORDS, SCHEME),
-  keyed(PASSWORD_NAME, `${CHARACTER}+`),
+  keyed(PASSWORD_NAME, NO_BOOLEAN),
   keyed('authorization', `${CHARACTER}+`, '(?i:bearer|basic) '),
 ].join('|');
 
 // biome-ignore lint/suspicious/noTemplateCurlyInString: Go's way to name a group in a replacement
-export const MASKED = '${lead}${before}[masked]${after}';
+export const MASKED = '${lead}${name}${before}[masked]${after}';

@@ -39,6 +39,7 @@ const LINES = [
   'host=db user=u password=«hunter2pw» DB_PASSWORD=«s3cret» Server=db;Password=«plain»;Port=1',
   `X-Api-Key: «${random(16)}» and {'x-api-key': '«${random(16)}»', "password": "«hunter2»", "api_key": 12345}`,
   'Cookie: «session=abc; theme=dark» was sent',
+  `password=«abc1#tail» and password=«pass#word1» {"password": "«correct1 horse»", "user": "ada"}`,
   'sig=15 received',
   'connect(password=password, api_key=self.api_key, access_token=args[0], client_secret=None) has_password=1 valid_token=10',
   '/list?page_token=abc123&max_tokens=100&token=next&password_policy=2&api_key_id=7&password=&a=1',
@@ -61,6 +62,10 @@ const KEYED: Record<string, string | string[]> = {
   'http.response.header.set-cookie': ['«session=abc; HttpOnly»'],
   'db.password': '«plain words»',
   'url.query': 'sig=«abc»&sv=1&password=«plain»',
+  'user.password': '«test»',
+  'admin.password': '«trustno»',
+  has_password: 'true',
+  'user.has_password': 'False',
   'payment.authorization': 'denied',
   'authorization.rule': 'rule-7',
   'http.request.header.accept': ['text/html', 'v=1'],
@@ -200,6 +205,7 @@ describe.skipIf(!available('collector'))('masking', () => {
       logRecord({ headers: keyed(written) }, attributes),
       logRecord('twice', twice),
       logRecord('several', several),
+      logRecord('first', keyValues({ 'url.query': 'token=hunter2&x=1' })),
     ]);
     await pod.stop();
 
