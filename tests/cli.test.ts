@@ -375,7 +375,7 @@ describe.concurrent('wrong usage', () => {
     [['org', 'set-plan', 'acme', 'hunter2'], 'Choose from community, pro'],
     [['db', 'status', 'pxt://a:hunter2_'], 'pxt://ORG:DB'],
     [['db', 'logs', `${org}:a`, '--trace', 'hunter2'], '32 lowercase hex digits'],
-    [['login', 'http://127.0.0.1', 'hunter2'], 'too many arguments'],
+    [['login', 'http://127.0.0.1', 'hunter2'], 'Too many arguments. Expected 1 argument but got 2.'],
     [['serve', '--only', 'api,hunter2'], 'Choose from api, relay'],
     [['secert', 'list'], 'Did you mean secret?'],
     [['db'], 'Usage: outfall db'],

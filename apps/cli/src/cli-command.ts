@@ -8,7 +8,12 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^unknown option '.*'/s, 'Unknown option.'],
   [/^option '(--[\w-]+)[^']*' argument '.*' is invalid\./s, '$1 is invalid.'],
   [/^command-argument value '.*' is invalid for argument '([\w-]+)'\./s, 'The $1 is invalid.'],
+  [/^too many arguments.*?\. (Expected \d+ arguments? but got \d+).*/s, 'Too many arguments. $1.'],
 ];
+
+/** These name only the command's own options and arguments. What else a later Commander may say is left out. */
+const QUOTING_NOTHING =
+  /^commander\.(missingArgument|optionMissingArgument|missingMandatoryOptionValue|conflictingOption)$/;
 
 /** A command with what all of Outfall's share: `--json`, an example, and usage errors that echo nothing. */
 export class CliCommand extends Command {
@@ -28,10 +33,11 @@ export class CliCommand extends Command {
       .addHelpText('after', ['', lines.length > 1 ? 'Examples:' : 'Example:', ...lines].join('\n'));
   }
 
-  override error(message: string, _options?: ErrorOptions): never {
+  override error(message: string, { code = '' }: ErrorOptions = {}): never {
     const text = message.replace(/^error: /, '');
     const rewording = REWORDINGS.find(([pattern]) => pattern.test(text));
-    const cause = rewording ? text.replace(...rewording) : text;
+    const plain = QUOTING_NOTHING.test(code) ? text : 'Wrong usage.';
+    const cause = rewording ? text.replace(...rewording) : plain;
     throw new UsageError(`${cause}\nSee "${this.#path()} --help".`);
   }
 
