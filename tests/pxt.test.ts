@@ -81,7 +81,7 @@ describe('the protocol', () => {
   });
 
   test.for([
-    ['set_secret', { key: 'OUTFALL_A', value: VALUE }, /^Unprocessable Entity : OUTFALL_A .* reserved/],
+    ['set_secret', { key: 'OUTFALL_A', value: VALUE }, /^Unprocessable Content : OUTFALL_A .* reserved/],
     ['set_secret', { key: '__proto__', value: VALUE }, /^Bad Request : "key" cannot be __proto__/],
     ['set_secret', { key: 'A', value: [VALUE] }, /^Bad Request : "value"/],
     ['set_secret', { key: 'A', value: VALUE, db: '' }, /not a valid database name/],

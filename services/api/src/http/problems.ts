@@ -4,6 +4,13 @@ import { Refusal, type RefusalCode } from '@outfall/domain';
 import { isDiskFull, isOutage } from '@outfall/postgres';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 
+/** Node lacks RFC 9110's names for these two, and `pxt` takes only those off the front of an error. */
+const TITLES: typeof STATUS_CODES = {
+  ...STATUS_CODES,
+  413: 'Content Too Large',
+  422: 'Unprocessable Content',
+};
+
 const STATUSES: Readonly<Record<RefusalCode, number>> = {
   malformed: 400,
   unauthenticated: 401,
@@ -34,7 +41,7 @@ export function problemOf(error: Error, request: FastifyRequest, reply: FastifyR
   const status = refusal ? STATUSES[refusal.code] : 500;
   const problem: Problem = {
     type: 'about:blank',
-    title: STATUS_CODES[status] ?? '',
+    title: TITLES[status] ?? '',
     status,
     code: refusal?.code ?? 'internal',
     detail:
