@@ -115,7 +115,7 @@ test(
           .filter(({ body }) => !/form|endpoint/i.test(JSON.stringify(body ?? '')))
           .map((varied) => ({ ...varied, path: request.path.replace('/own/', '/absent/') }));
       }
-      await fc.assert(fc.asyncProperty(variations, expectAnswer), { ...runs(6), endOnFailure: true });
+      await fc.assert(fc.property(variations, expectAnswer), { ...runs(6), endOnFailure: true });
       await send(outfall, request);
     }
 
@@ -146,7 +146,7 @@ test(
     );
 
     await fc.assert(
-      fc.asyncProperty(requests, ([path, body]) => expectAnswer({ method: 'POST', path, body, headers })),
+      fc.property(requests, ([path, body]) => expectAnswer({ method: 'POST', path, body, headers })),
       runs(150),
     );
   },

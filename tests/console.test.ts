@@ -89,7 +89,7 @@ describe('a session', () => {
     await send('DELETE', '/console/session', session);
 
     expect(await statusOf(session)).toBe(401);
-    await expect(stream.text()).resolves.toMatch(/^retry/);
+    await expect(stream.text()).rejects.toThrow('terminated');
   });
 
   test.skipIf(!available('postgres'))('holds on every replica, until its token is revoked', async () => {

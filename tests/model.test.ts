@@ -99,7 +99,10 @@ test.each([1, 2, 3])(
       past.push({ position, model: Object.assign(new Model(), structuredClone(model)) });
     remember((await outfall.settled()).head);
 
-    for (const { kind, scope: name, values, apply, pick } of fc.sample(command, { seed, numRuns: 40 })) {
+    for (const { kind, scope: name, values, apply, pick } of await fc.sample(command, {
+      seed,
+      numRuns: 40,
+    })) {
       const uri = uriOf(name);
       let answer = null;
       if (kind === 'save') {

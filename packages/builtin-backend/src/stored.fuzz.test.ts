@@ -44,7 +44,7 @@ test.each([
   const folder = await scratchFolder('fuzz');
   const sound = JSON.stringify(batch);
   await fc.assert(
-    fc.asyncProperty(spoilt(batch), async (line) => {
+    fc.property(spoilt(batch), async (line) => {
       await writeFile(join(folder, `${name}.jsonl`), `${sound}\n${line}\n${sound}\n`);
       const records = await readNewest(folder, store, { since: new Date(0), tail: 100 });
       expect(records.length).toBeGreaterThanOrEqual(2);
@@ -54,9 +54,9 @@ test.each([
   );
 });
 
-test('whatever CloudWatch holds is a span or none, and always a log record', () => {
+test('whatever CloudWatch holds is a span or none, and always a log record', async () => {
   const origin = { attributes: { k: 1 }, scope: { name: 's' }, resource: { attributes: { k: 'v' } } };
-  fc.assert(
+  await fc.assert(
     fc.property(spoilt({ ...span, ...origin }), spoilt({ ...logRecord, ...origin }), (asSpan, asLog) => {
       spanSchema.optional().parse(spanFrom(asSpan));
       expect(logRecordSchema.parse(logRecordFrom(asLog, 1)).timeUnixNano).toMatch(/^\d+$/);

@@ -150,7 +150,7 @@ describe.skipIf(!available('collector'))("the collector's validate", () => {
     const exporterTypes = new Set<string>();
 
     await fc.assert(
-      fc.asyncProperty(scopeKeys, surroundings, async (keys, overrides) => {
+      fc.property(scopeKeys, surroundings, async (keys, overrides) => {
         const config = JSON.parse(renderCollectorConfig(collectorInputs(keys, overrides)));
         for (const id of Object.keys(config.exporters)) exporterTypes.add(id.split('/')[0]);
         await validateCollectorConfig(config, POD);

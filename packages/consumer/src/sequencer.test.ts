@@ -11,7 +11,7 @@ function takeAll(sequencer) {
   return events;
 }
 
-test('whatever the order and the repeats, it gives out each event once, up to the first that is missing', () => {
+test('whatever the order and the repeats, it gives out each event once, up to the first that is missing', async () => {
   const arrivals = fc.array(
     fc.record({ position: fc.integer({ min: 1, max: 12 }), epoch: fc.constantFrom(1, 2, 2) }),
     { maxLength: 80, size: 'max' },
@@ -30,7 +30,7 @@ test('whatever the order and the repeats, it gives out each event once, up to th
     expect(taken).toEqual(expected);
     expect(sequencer.hasGap).toBe(current.some((position) => position > 2 + expected.length));
   });
-  fc.assert(property, { seed: 6 });
+  await fc.assert(property, { seed: 6 });
 });
 
 test.for([

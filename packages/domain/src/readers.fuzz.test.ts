@@ -82,9 +82,9 @@ describe.each([
     }
   }
 
-  test('is read or refused, and what is read reads back as itself', () => {
+  test('is read or refused, and what is read reads back as itself', async () => {
     let accepted = 0;
-    fc.assert(
+    await fc.assert(
       fc.property(damaged(...samples), (text) => {
         const spelling = attempt(text);
         if (!spelling) return;

@@ -208,7 +208,7 @@ onBothDatabases((postgres) => {
       });
 
       await fc.assert(
-        fc.asyncProperty(fc.array(fields, { minLength: 1, maxLength: 4 }), async (drafts) => {
+        fc.property(fc.array(fields, { minLength: 1, maxLength: 4 }), async (drafts) => {
           const stream = newStream();
           await appendTo(stream, drafts.slice(0, 1));
           await appendTo(stream, drafts.slice(1));

@@ -58,7 +58,7 @@ for (const [kind, open] of Object.entries(databases)) {
         { noNullPrototype: true },
       );
       await fc.assert(
-        fc.asyncProperty(values, async (sent) => {
+        fc.property(values, async (sent) => {
           const row = await one(sql`select ${sent.texts}::text[] as texts, ${sent.numbers}::int8[] as numbers,
             ${sent.blobs}::bytea[] as blobs, ${sent.blob}::bytea as blob, ${sent.text}::text as text,
             ${sent.at}::timestamptz as at, ${JSON.stringify(sent.json)}::jsonb as json`);

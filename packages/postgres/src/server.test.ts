@@ -5,7 +5,8 @@ import { available } from '@outfall/testkit/parts';
 import { createDatabase, startPostgres } from '@outfall/testkit/postgres';
 import { recordedLog } from '@outfall/testkit/recorded-log';
 import { startTcpProxy } from '@outfall/testkit/tcp-proxy';
-import { Migrator, sql } from 'kysely';
+import { sql } from 'kysely';
+import { Migrator } from 'kysely/migration';
 import pg from 'pg';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connectServer, isOutage, THEN_COMMIT } from './index.ts';
@@ -80,7 +81,7 @@ describe.skipIf(!available('postgres'))('a Postgres server', () => {
       const at = bytes.indexOf('K\0\0\0\x0c');
       return at < 0 ? undefined : bytes.fill(0, at + 5, at + 9);
     };
-    if (pooled) proxy.tamperOnce(disguise, new AbortController().signal);
+    if (pooled) void proxy.tamperOnce(disguise, new AbortController().signal);
     const { routine } = connect(Object.assign(new URL(url), { port: proxy.port }));
     const look = sql`select count(*) as plans, current_setting('enable_seqscan') as scans from pg_prepared_statements`;
 

@@ -61,7 +61,7 @@ async function record(organizationId, lives) {
 test('a period has the destinations that the whole history gives it', async () => {
   const scope = { organizationId: 'varied' };
   const first = head;
-  await record('varied', fc.sample(anyMoves, { seed: 3, numRuns: 60 }));
+  await record('varied', await fc.sample(anyMoves, { seed: 3, numRuns: 60 }));
   const shown = (destinations) =>
     destinations
       .map((one) => `${one.workload.id} ${one.host} ${one.from} ${one.to} ${one.confirmed} ${one.asOf}`)

@@ -77,7 +77,7 @@ test('finds what a search of every event would, in pages and in one walk', async
   const page = fc.record({ after: position, before: position, limit: fc.integer({ min: 1, max: 5 }) });
 
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.constantFrom(FLEET, ORGANIZATION, DATABASE),
       filters,
       page,

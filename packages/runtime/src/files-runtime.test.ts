@@ -94,7 +94,7 @@ test('a stopped workload has no link', async () => {
 test('the highest attempt wins among workers that share nothing but the folder', async () => {
   let base = 0;
   await fc.assert(
-    fc.asyncProperty(fc.shuffledSubarray([0, 1, 2], { minLength: 3 }), async (order) => {
+    fc.property(fc.shuffledSubarray([0, 1, 2], { minLength: 3 }), async (order) => {
       base += 3;
       const intents = order.map((n) => running(base + n, [A, B, C][(base / 3 + n) % 3], base + n));
       await Promise.all(intents.map((intent) => filesRuntime({ dataDir }).apply(orders, intent)));

@@ -9,8 +9,8 @@ const epoch = fc.integer({ min: 1, max: 2 ** 31 - 2 });
 const restart = (number, asOf, revision) => ({ number, action: 'restart', asOf, revision, request: asOf });
 const recoveredAs = (next, before) => (position) => (position > BACKUP_ENDS ? next : before);
 
-test('a command from after a recovery outranks whatever was lost, and never repeats its request', () => {
-  fc.assert(
+test('a command from after a recovery outranks whatever was lost, and never repeats its request', async () => {
+  await fc.assert(
     fc.property(epoch, number, number, (before, lostNumber, newNumber) => {
       const lost = intentOf(restart(lostNumber, 101, 'same'), () => before);
       const fresh = intentOf(restart(newNumber, 101, 'same'), recoveredAs(before + 1, before));

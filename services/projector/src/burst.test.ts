@@ -12,8 +12,8 @@ const anyMeaning = fc.constantFrom(
   () => ({ withdrawn: 'stopped' }),
 );
 
-test('a burst comes to the same steps as adding them one by one', () => {
-  fc.assert(
+test('a burst comes to the same steps as adding them one by one', async () => {
+  await fc.assert(
     fc.property(fc.array(anyMeaning, { minLength: 1 }), (meanings) => {
       const steps = meanings.map((meaning, n) => ({ asOf: n + 1, causes: [n + 1], ...meaning(n + 1) }));
       const burst = new Burst(steps[0]);

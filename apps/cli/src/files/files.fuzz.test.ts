@@ -75,7 +75,7 @@ describe.each([
   test('is read or refused, however it is damaged', async () => {
     expect(await read(sample)).toBeDefined();
     await fc.assert(
-      fc.asyncProperty(damaged(sample), async (text) => void (await attempt(read, text))),
+      fc.property(damaged(sample), async (text) => void (await attempt(read, text))),
       runs(200),
     );
   });
@@ -94,7 +94,7 @@ test('an export passes only with the events that it had', async () => {
     damaged(linesOf(EVENTS)),
   );
   await fc.assert(
-    fc.asyncProperty(edits, async (text) => {
+    fc.property(edits, async (text) => {
       if (!(await attempt(verify, text))?.ok) return;
       const events = text.split(/[\r\n]/).flatMap((line) => (line.trim() ? JSON.parse(line.trim()) : []));
       expect(events).toEqual(EVENTS.slice(0, events.length));

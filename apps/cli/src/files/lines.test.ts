@@ -13,7 +13,7 @@ const ENCODINGS = [
 test('lines and their numbers do not depend on the encoding, the line ending or the size of a read', async () => {
   const line = fc.string({ unit: fc.constantFrom('a', 'é', '😀', '\u2028', ' ') });
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(line, { minLength: 1 }),
       fc.constantFrom('\n', '\r\n', '\r'),
       fc.constantFrom(...ENCODINGS),

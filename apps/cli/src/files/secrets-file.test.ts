@@ -59,9 +59,9 @@ test('a file of nearly 1 MiB is read', () => {
   expect(read(`${'#\n'.repeat(250_000)}A="${'\\n'.repeat(250_000)}"`).A).toHaveLength(250_000);
 });
 
-test('any value survives both formats', () => {
+test('any value survives both formats', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'a "\'`\\#=$n\né😀') });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (A, B) => {
       const quoted = (value) => `"${value.replace(/["\\]/g, '\\$&')}"`;
       expect(read(`A=${quoted(A)}\nB=${quoted(B)}`)).toEqual({ A, B });

@@ -20,8 +20,8 @@ const active = fc.constantFrom(
 );
 const hostile = fc.string({ unit: fc.oneof(active, fc.constantFrom('a', '[', '\\', '"', 'é', '日')) });
 
-test('any text renders as one line of printable characters', () => {
-  fc.assert(
+test('any text renders as one line of printable characters', async () => {
+  await fc.assert(
     fc.property(hostile, (text) => {
       expect(render([text, paint('red', text)])).toMatch(/^[ -~é日]*$/);
     }),
@@ -29,8 +29,8 @@ test('any text renders as one line of printable characters', () => {
   );
 });
 
-test('JSON is printable, and parses to the same value', () => {
-  fc.assert(
+test('JSON is printable, and parses to the same value', async () => {
+  await fc.assert(
     fc.property(fc.dictionary(hostile, hostile, { noNullPrototype: true }), (value) => {
       expect(renderJson(value)).toMatch(/^[ -~é日\n]*$/);
       expect(JSON.parse(renderJson(value))).toEqual(value);
@@ -39,9 +39,9 @@ test('JSON is printable, and parses to the same value', () => {
   );
 });
 
-test('a shell takes any word as it stands', () => {
+test('a shell takes any word as it stands', async () => {
   const unit = fc.constantFrom(...'a\'"$`\\ \n;*~!#(<={');
-  const words = fc.sample(fc.string({ unit }), { ...SEED, numRuns: 300 });
+  const words = await fc.sample(fc.string({ unit }), { ...SEED, numRuns: 300 });
   const printed = execFileSync('sh', ['-c', `printf '%s|' ${words.map(shellWord).join(' ')}`], {
     encoding: 'utf8',
   });

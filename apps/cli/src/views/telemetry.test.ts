@@ -21,9 +21,9 @@ test('a time keeps its nanoseconds', () => {
   expect(formatTime('1700000000000000001')).toBe('2023-11-14T22:13:20.000000001Z');
 });
 
-test('a tree shows each span once, though ids repeat, loop or lead nowhere', () => {
+test('a tree shows each span once, though ids repeat, loop or lead nowhere', async () => {
   const id = fc.constantFrom('1', '2', '3', '4');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(id, fc.option(id))), (links) => {
       const spans = links.map((link, index) => span(`span${index}`, ...link));
       const shown = render(traceLines(spans)).match(/span\d+/g) ?? [];

@@ -163,7 +163,7 @@ describe('reading', () => {
   test('gives the newest in the window, oldest first, however they were batched and rotated', async () => {
     const batches = fc.array(fc.array(fc.integer({ min: 1, max: 99 })));
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.tuple(batches, batches),
         fc.integer({ min: 1, max: 30 }),
         fc.nat(99),
@@ -238,7 +238,7 @@ describe('reading', () => {
       maxLength: 5,
     });
     await fc.assert(
-      fc.asyncProperty(lengths, async (sizes) => {
+      fc.property(lengths, async (sizes) => {
         const text = sizes.map((size, n) => String(n).repeat(size)).join('\n');
         await writeFile(pathOf('lines'), text);
         const file = await open(pathOf('lines'));

@@ -151,7 +151,7 @@ describe('a test of unsaved settings', () => {
   });
 });
 
-test("no mix of a database's keys, saved or under test, takes the organization's headers away", () => {
+test("no mix of a database's keys, saved or under test, takes the organization's headers away", async () => {
   const keysWith = (endpoints) => {
     const values = { ENDPOINT: ['', ...endpoints], HEADERS: ['', 'k=v'], PROTOCOL: ['', 'grpc'] };
     const choices = ['', ...SIGNALS.map((signal) => `${signal.toUpperCase()}_`)].flatMap((prefix) =>
@@ -168,7 +168,7 @@ test("no mix of a database's keys, saved or under test, takes the organization's
       expect([target.includes('home.'), tls]).toEqual([true, true]);
     }
   };
-  fc.assert(
+  await fc.assert(
     fc.property(keysWith([HOME]), own, own, (inherited, saved, tested) => {
       const layers = { organization: layer(inherited), database: confinedLayer(saved) };
       expectHome(backendOf(layers), (key) => !layers.database.has(key));

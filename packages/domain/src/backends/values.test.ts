@@ -116,7 +116,7 @@ test.each([
   expect(() => read(key, text)).not.toThrow('s3cret');
 });
 
-test('any text is refused or stored, and stored text reads back as itself', () => {
+test('any text is refused or stored, and stored text reads back as itself', async () => {
   const pieces = [
     'https://',
     'http://',
@@ -133,7 +133,7 @@ test('any text is refused or stored, and stored text reads back as itself', () =
     '%22',
   ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 7 }).map((parts) => parts.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...Object.values(SETTING_KEYS)), text, (key, typed) => {
       let stored: string;
       try {

@@ -48,7 +48,7 @@ test('a workload that is still busy takes its newer target without another slot'
   expect(idsOf(admit(candidates, [candidates[1]], { fleet: 1, organization: 1 }))).toEqual(['2.1']);
 });
 
-test('admission passes no cap and no wave, leaves no slot unused, and favours no organization', () => {
+test('admission passes no cap and no wave, leaves no slot unused, and favours no organization', async () => {
   const organization = fc.constantFrom('a', 'b', 'c');
   const rollout = fc.record({
     done: fc.nat(20),
@@ -61,7 +61,7 @@ test('admission passes no cap and no wave, leaves no slot unused, and favours no
     organization: fc.integer({ min: 1, max: 6 }),
   });
 
-  fc.assert(
+  await fc.assert(
     fc.property(rollouts, fc.tuple(fc.nat(4), fc.nat(4)), caps, (given, [heldByA, heldByB], caps) => {
       const candidates = given.flatMap((fields, id) => queue(id, ...fields));
       const slots = [...slotsOf('a', heldByA), ...slotsOf('b', heldByB)];

@@ -35,8 +35,8 @@ test.each([
   expect(talliesOf(act(new Life().settle()))[2]).toEqual({ [standing]: 1 });
 });
 
-test('a workload counts once in each of its rollouts, and is awaited only by the one that it is in', () => {
-  fc.assert(
+test('a workload counts once in each of its rollouts, and is awaited only by the one that it is in', async () => {
+  await fc.assert(
     fc.property(anyMoves, fc.integer({ min: 1, max: 3 }), (moves, every) => {
       const life = play(moves);
       const now = membershipOf(life.status);

@@ -62,8 +62,8 @@ test('a failure stays in view through its rollback, until the next release', () 
   expect(life.save('b').status.failure).toBeUndefined();
 });
 
-test('whatever came before, a workload comes to rest on what was saved, or says why not', () => {
-  fc.assert(
+test('whatever came before, a workload comes to rest on what was saved, or says why not', async () => {
+  await fc.assert(
     fc.property(anyMoves, (moves) => {
       const { status, inputs, running } = play(moves).settle();
 
@@ -75,8 +75,8 @@ test('whatever came before, a workload comes to rest on what was saved, or says 
   );
 });
 
-test('whatever came before, a good save and a restart each bring it up', () => {
-  fc.assert(
+test('whatever came before, a good save and a restart each bring it up', async () => {
+  await fc.assert(
     fc.property(anyMoves, (moves) => {
       const saved = play(moves).save('fix').settle();
       expect(saved.status).toMatchObject({ running: saved.running ? 'fix' : undefined, failure: undefined });
@@ -88,8 +88,8 @@ test('whatever came before, a good save and a restart each bring it up', () => {
   );
 });
 
-test('attempts are numbered without gaps, and each sends a revision that was still being kept', () => {
-  fc.assert(
+test('attempts are numbered without gaps, and each sends a revision that was still being kept', async () => {
+  await fc.assert(
     fc.property(anyMoves, (moves) => {
       const { effects, statuses } = play(moves);
       const sent = effects.flatMap(({ type, data }, index) =>

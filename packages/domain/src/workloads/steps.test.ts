@@ -67,8 +67,8 @@ test('only what somebody asked for skips the quiet period', () => {
 
 const bursts = fc.array(fc.constantFrom(...Object.keys(COMMANDS)), { maxLength: 20, size: 'max' });
 
-test('merging keeps the last release, the last request and every cause, in two steps at most', () => {
-  fc.assert(
+test('merging keeps the last release, the last request and every cause, in two steps at most', async () => {
+  await fc.assert(
     fc.property(bursts, (burst) => {
       const steps = stepsOf(burst);
       const merged = merge(steps);
@@ -90,8 +90,8 @@ test('merging keeps the last release, the last request and every cause, in two s
   );
 });
 
-test('it makes no difference how a burst is cut into batches', () => {
-  fc.assert(
+test('it makes no difference how a burst is cut into batches', async () => {
+  await fc.assert(
     fc.property(bursts, fc.nat(20), (burst, cut) => {
       const steps = stepsOf(burst);
       expect(merge(merge(steps.slice(cut)), merge(steps.slice(0, cut)))).toEqual(merge(steps));

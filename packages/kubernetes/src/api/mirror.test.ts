@@ -28,8 +28,8 @@ function historyOf(steps) {
   });
 }
 
-test('however late reads and answers come, no object goes back, and the mirror ends as the server is', () => {
-  fc.assert(
+test('however late reads and answers come, no object goes back, and the mirror ends as the server is', async () => {
+  await fc.assert(
     fc.property(writes, moves, (steps, order) => {
       const history = historyOf(steps);
       const mirror = new Mirror({

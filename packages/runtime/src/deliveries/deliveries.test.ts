@@ -135,14 +135,14 @@ test.each([
   expect(describeExportFailure(error)).toContain(words);
 });
 
-test("nothing of a backend's answer gets through, wherever it stands", () => {
+test("nothing of a backend's answer gets through, wherever it stands", async () => {
   const lead = fc.constantFrom(
     '',
     'rpc error: code = ',
     'responded with HTTP Status Code 401, Message=',
     'x509: ',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(lead, fc.stringMatching(/^\w{12,40}$/), fc.string(), (before, credential, after) => {
       const tally = new DeliveryTally();
       tally.note(after);

@@ -52,7 +52,7 @@ test('a worker that wakes in the middle of a prune leaves the revision of a newe
   const keep = {
     *[Symbol.iterator]() {
       writeFileSync(join(folder.path, 'intent-2.json'), JSON.stringify(running(2, 'new')));
-      closeGatesBefore(folder, 2);
+      void closeGatesBefore(folder, 2);
       yield 'old';
     },
   };

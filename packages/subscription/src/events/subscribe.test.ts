@@ -62,7 +62,7 @@ onBothDatabases((postgres) => {
       const batches = fc.array(fc.array(fc.nat(9), { maxLength: 8 }), { maxLength: 5 });
 
       await fc.assert(
-        fc.asyncProperty(batches, async (picks) => {
+        fc.property(batches, async (picks) => {
           const streams = [await write(5), await write(5)];
           const all = streams.flat();
           await Promise.all(

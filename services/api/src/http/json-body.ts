@@ -17,7 +17,7 @@ export function parseJsonBodies(app: FastifyInstance): void {
     request.bodyBytes = bytes.length;
     if (bytes.length === 0) return done(null, undefined);
     try {
-      parse(request, decoder.decode(bytes), (error, body) => {
+      void parse(request, decoder.decode(bytes), (error, body) => {
         if (error)
           done(new Refusal('malformed', 'The body is not valid JSON, or has a field named __proto__.'));
         else done(bytes.length > MAX_VALUES && hasTooManyValues(body) ? tooManyValues() : null, body);

@@ -2,9 +2,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { pageBy } from './paging.ts';
 
-test('the pages of any list hold each name once, in order', () => {
+test('the pages of any list hold each name once, in order', async () => {
   const lists = fc.uniqueArray(fc.string({ minLength: 1 }), { maxLength: 60, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(lists, fc.integer({ min: 1, max: 8 }), (names, limit) => {
       const pages = [pageBy(names, String, { limit })];
       while (pages.at(-1).next !== null)
