@@ -11,7 +11,7 @@ import { available } from '@outfall/testkit/parts';
 import { scratchFolder } from '@outfall/testkit/server-process';
 import { describe, expect } from 'vitest';
 import { test, times, until } from './fixtures/pod.ts';
-import { POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE } from './index.ts';
+import { MASKING_VARIABLES, POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE } from './index.ts';
 
 const CLOUDWATCH = {
   kind: 'cloudwatch',
@@ -20,7 +20,7 @@ const CLOUDWATCH = {
   logStream: 'logs',
   spanStream: 'spans',
 } as const;
-const POD = { [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
+const POD = { ...MASKING_VARIABLES, [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
 
 const SERVICES = { traces: 'xray', logs: 'logs', metrics: 'monitoring' };
 

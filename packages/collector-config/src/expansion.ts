@@ -11,7 +11,7 @@ export class Expanded {
  * The collector expands `${…}` in any value, from its environment and its files, and reads `$$` as `$`.
  * Every part of a config becomes text here, so no setting, present or future, can be overlooked.
  */
-export function escapedJson(part: object): string {
+export function escapedJson(part: object | string): string {
   return JSON.stringify(escapeExpansion(part));
 }
 

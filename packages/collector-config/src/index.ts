@@ -7,5 +7,6 @@ export {
   POD_NAMESPACE_VARIABLE,
 } from './environment.ts';
 export type { BuiltinTarget, CollectorInputs } from './inputs.ts';
+export { MASKING_VARIABLES } from './masking.ts';
 export { renderCollectorConfig } from './render-collector-config.ts';
 export { STORED_TIME_KEY } from './stored-time.ts';

@@ -1,6 +1,8 @@
-import type { Ports } from '@outfall/domain';
 import { type Capacity, MIB } from './capacity.ts';
 import { MEMORY_LIMIT_MIB, MEMORY_SPIKE_MIB } from './environment.ts';
+import { identity } from './identity.ts';
+import type { CollectorInputs } from './inputs.ts';
+import { masking } from './masking.ts';
 import type { Component } from './pipeline.ts';
 
 export const LOOPBACK = '127.0.0.1';
@@ -9,6 +11,8 @@ export const LOOPBACK = '127.0.0.1';
 export interface Intake {
   readonly receiver: Component;
   readonly processors: readonly Component[];
+  /** Each pipeline has its own place for it. */
+  readonly mask: Component;
 }
 
 const MEMORY_LIMITER: Component = {
@@ -34,11 +38,16 @@ export const SPLIT = split('batch', 200);
 /** A trace can gather the spans of many requests, and so outgrow a queue. */
 export const SPLIT_SAMPLED = split('batch/sampled', 20);
 
-export function intake(ports: Ports, identity: Component, { requestMib }: Capacity): Intake {
+export function intake(inputs: CollectorInputs, { requestMib }: Capacity): Intake {
+  const { ports, host } = inputs;
   // Both limits apply after decompression too.
   const protocols = {
     grpc: { endpoint: `${LOOPBACK}:${ports.grpc}`, max_recv_msg_size_mib: requestMib },
     http: { endpoint: `${LOOPBACK}:${ports.http}`, max_request_body_size: requestMib * MIB },
   };
-  return { receiver: { id: 'otlp', config: { protocols } }, processors: [MEMORY_LIMITER, identity] };
+  return {
+    receiver: { id: 'otlp', config: { protocols } },
+    processors: [MEMORY_LIMITER, identity(inputs)],
+    mask: masking(host),
+  };
 }

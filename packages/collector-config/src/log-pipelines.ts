@@ -1,6 +1,5 @@
 import { type Destination, exportersOf } from './destination.ts';
 import { type Intake, SPLIT } from './intake.ts';
-import { MASKING } from './masking.ts';
 import { filter, quoted } from './ottl.ts';
 import type { Pipeline } from './pipeline.ts';
 
@@ -17,14 +16,14 @@ const DROP_PROBES = filter(
 );
 
 export function logPipelines(
-  { receiver, processors }: Intake,
+  { receiver, processors, mask }: Intake,
   destinations: readonly Destination[],
 ): Pipeline[] {
   return [
     {
       id: 'logs',
       receiver,
-      processors: [...processors, DROP_PROBES, SPLIT, MASKING],
+      processors: [...processors, DROP_PROBES, SPLIT, mask],
       exporters: exportersOf(destinations),
     },
   ];

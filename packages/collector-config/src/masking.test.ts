@@ -1,8 +1,15 @@
+import { validateCollectorConfig } from '@outfall/testkit/collector';
 import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { gauge, keyValues, logRecord, send, span, unixNano } from '@outfall/testkit/otlp-requests';
 import { available } from '@outfall/testkit/parts';
 import { describe, expect } from 'vitest';
 import { test } from './fixtures/pod.ts';
+import {
+  MASKING_VARIABLES,
+  POD_NAME_VARIABLE,
+  POD_NAMESPACE_VARIABLE,
+  renderCollectorConfig,
+} from './index.ts';
 
 const random = (length: number) => 'a1B2c3D4'.repeat(10).slice(0, length);
 
@@ -123,6 +130,26 @@ describe.skipIf(!available('collector'))('masking', () => {
       expect(pod.log()).not.toMatch(COMPLAINT);
     },
   );
+
+  test('on Kubernetes the patterns come from the environment, and nothing starts without them', async ({
+    sink,
+    collector,
+  }) => {
+    const backend = await sink();
+    const inputs = collectorInputs({ OTEL_EXPORTER_OTLP_ENDPOINT: backend.url }, { host: 'kubernetes' });
+    const names = { [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
+    const pod = await collector(inputs, { ...names, ...MASKING_VARIABLES });
+
+    await send(pod.url, 'logs', [logRecord(LINES.map(written), keyValues(keyed(written)))]);
+    await pod.stop();
+
+    expect(backend.logs).toMatchObject([{ body: LINES.map(masked), attributes: keyed(masked) }]);
+    const config = renderCollectorConfig(inputs);
+    expect(config.length).toBeLessThan(40_000);
+    await expect(validateCollectorConfig(JSON.parse(config), names)).rejects.toThrow('transform/mask');
+    // A kubelet would expand these.
+    expect(Object.values(MASKING_VARIABLES).join()).not.toMatch(/\$[$(]/);
+  });
 
   test("a credential in a span's name, status, events or attributes is masked", async ({
     sink,

@@ -1,4 +1,6 @@
 import { CREDENTIAL, CREDENTIAL_KEY, KEYED_CREDENTIAL, MASKED } from './credential-pattern.ts';
+import { escapedJson } from './expansion.ts';
+import type { CollectorInputs } from './inputs.ts';
 import { quoted, type StatementGroup, transform } from './ottl.ts';
 import { type Component, renderedOnce } from './pipeline.ts';
 
@@ -81,7 +83,7 @@ const POINTS: StatementGroup[] = [
 const ORIGIN = ['resource', 'scope'].map((context) => ({ context, statements: maskAttributes(context) }));
 
 /** Replaces credentials in resources, scopes, log records, spans, metric points and exemplars. */
-export const MASKING: Component = renderedOnce(
+const MASKING: Component = renderedOnce(
   transform('mask', {
     metrics: [...ORIGIN, ...POINTS],
     traces: [
@@ -105,3 +107,25 @@ export const MASKING: Component = renderedOnce(
     ],
   }),
 );
+
+/**
+ * The statements repeat these some thirty times, which would make each Secret five times as large. So a Kubernetes
+ * sidecar is given them once. They include their quotes, so that a collector which lacks them does not start.
+ */
+export const MASKING_VARIABLES: Readonly<Record<string, string>> = {
+  OUTFALL_CREDENTIAL_PATTERN: quoted(CREDENTIAL),
+  OUTFALL_KEYED_CREDENTIAL_PATTERN: quoted(KEYED_CREDENTIAL),
+  OUTFALL_CREDENTIAL_KEY_PATTERN: quoted(CREDENTIAL_KEY),
+};
+
+const MASKING_BY_VARIABLES: Component = {
+  ...MASKING,
+  json: Object.entries(MASKING_VARIABLES).reduce(
+    (json, [name, value]) => json.replaceAll(escapedJson(value).slice(1, -1), `\${env:${name}}`),
+    escapedJson(MASKING.config),
+  ),
+};
+
+export function masking(host: CollectorInputs['host']): Component {
+  return host === 'kubernetes' ? MASKING_BY_VARIABLES : MASKING;
+}

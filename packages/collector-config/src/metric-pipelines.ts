@@ -1,7 +1,6 @@
 import { type Backend, BUILTIN_BACKEND } from '@outfall/domain';
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
 import { type Intake, SPLIT_METRICS } from './intake.ts';
-import { MASKING } from './masking.ts';
 import { filter, quoted, transform } from './ottl.ts';
 import { type Component, forward, type Pipeline } from './pipeline.ts';
 
@@ -29,7 +28,7 @@ const LEVELS_TO_GAUGES = transform('levels', {
 });
 
 export function metricPipelines(
-  { receiver, processors }: Intake,
+  { receiver, processors, mask }: Intake,
   destinations: readonly Destination[],
   applicationScope: string,
 ): Pipeline[] {
@@ -50,7 +49,7 @@ export function metricPipelines(
   const exporters = branches.length > 0 ? [forward('metrics')] : [];
   return [
     // Masking adds up points of a metric, so it must see them before they are split.
-    { id: 'metrics', receiver, processors: [...processors, MASKING, SPLIT_METRICS], exporters },
+    { id: 'metrics', receiver, processors: [...processors, mask, SPLIT_METRICS], exporters },
     ...branches,
   ];
 }

@@ -4,7 +4,6 @@ import { builtinExporter, builtinExtensions } from './builtin-exporter.ts';
 import { type Capacity, capacity } from './capacity.ts';
 import { queue } from './delivery.ts';
 import type { Destination } from './destination.ts';
-import { identity } from './identity.ts';
 import type { CollectorInputs } from './inputs.ts';
 import { intake } from './intake.ts';
 import { logPipelines } from './log-pipelines.ts';
@@ -19,7 +18,7 @@ export function renderCollectorConfig(inputs: CollectorInputs): string {
   const room = capacity(
     inputs.backends.filter(({ active, name }) => active && name !== BUILTIN_BACKEND).length,
   );
-  const entry = intake(inputs.ports, identity(inputs), room);
+  const entry = intake(inputs, room);
   const traces = destinations(inputs, 'traces', room);
   const logs = destinations(inputs, 'logs', room);
   const pipelines = [

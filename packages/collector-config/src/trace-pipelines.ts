@@ -1,6 +1,5 @@
 import { type Destination, exportersOf, groupDestinations } from './destination.ts';
 import { type Intake, SPLIT, SPLIT_SAMPLED } from './intake.ts';
-import { MASKING } from './masking.ts';
 import { forward, type Pipeline } from './pipeline.ts';
 import { HIDE_REMOTE_FLAG, HIDE_REMOTE_PARENT, RESTORE_REMOTE_PARENT } from './remote-parent.ts';
 import { GROUPING, percentage, sampler } from './sampler.ts';
@@ -9,7 +8,7 @@ const TO_GROUPING = forward('grouping');
 const TO_SAMPLERS = forward('samplers');
 
 export function tracePipelines(
-  { receiver, processors }: Intake,
+  { receiver, processors, mask }: Intake,
   destinations: readonly Destination[],
 ): Pipeline[] {
   const whole = destinations.filter(({ backend }) => backend.samplingRatio === 1);
@@ -17,7 +16,7 @@ export function tracePipelines(
   const entry: Pipeline = {
     id: 'traces',
     receiver,
-    processors: [...processors, SPLIT, MASKING],
+    processors: [...processors, SPLIT, mask],
     exporters: exportersOf(whole),
   };
   if (sampled.length === 0) return [entry];

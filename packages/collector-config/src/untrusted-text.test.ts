@@ -5,7 +5,7 @@ import { gauge, keyValues, logRecord, send, span } from '@outfall/testkit/otlp-r
 import { available } from '@outfall/testkit/parts';
 import { describe, expect } from 'vitest';
 import { test } from './fixtures/pod.ts';
-import { POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE } from './index.ts';
+import { MASKING_VARIABLES, POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE } from './index.ts';
 
 const CLAIMS = keyValues({
   'pxt.org': 'forged',
@@ -70,6 +70,7 @@ describe.skipIf(!available('collector'))('what a pod or a tenant writes', () => 
     const pod = await collector(
       collectorInputs({ OTEL_EXPORTER_OTLP_ENDPOINT: backend.url }, { host: 'kubernetes' }),
       {
+        ...MASKING_VARIABLES,
         [POD_NAME_VARIABLE]: 'orders-7d9f-x2k',
         [POD_NAMESPACE_VARIABLE]: '0123',
       },

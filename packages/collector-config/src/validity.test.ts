@@ -5,10 +5,15 @@ import { collectorInputs } from '@outfall/testkit/collector-inputs';
 import { available } from '@outfall/testkit/parts';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { POD_NAME_VARIABLE, POD_NAMESPACE_VARIABLE, renderCollectorConfig } from './index.ts';
+import {
+  MASKING_VARIABLES,
+  POD_NAME_VARIABLE,
+  POD_NAMESPACE_VARIABLE,
+  renderCollectorConfig,
+} from './index.ts';
 
 const { authority, client } = await createCertificates();
-const POD = { [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
+const POD = { ...MASKING_VARIABLES, [POD_NAME_VARIABLE]: 'orders-0', [POD_NAMESPACE_VARIABLE]: 'acme' };
 
 const oneOf = fc.constantFrom;
 const joined = (...parts: fc.Arbitrary<string>[]) => fc.tuple(...parts).map((texts) => texts.join(''));

@@ -2,6 +2,7 @@ import type { V1Container, V1Probe } from '@kubernetes/client-node';
 import {
   COLLECTOR_ENVIRONMENT,
   COLLECTOR_MEMORY_MIB,
+  MASKING_VARIABLES,
   POD_NAME_VARIABLE,
   POD_NAMESPACE_VARIABLE,
 } from '@outfall/collector-config';
@@ -25,7 +26,10 @@ export function sidecarSpec(image: string): V1Container {
     restartPolicy: 'Always',
     args: [`--config=file:${CONFIG_FOLDER}/${CONFIG_FILE}`],
     env: [
-      ...Object.entries(COLLECTOR_ENVIRONMENT).map(([name, value]) => ({ name, value })),
+      ...Object.entries({ ...COLLECTOR_ENVIRONMENT, ...MASKING_VARIABLES }).map(([name, value]) => ({
+        name,
+        value,
+      })),
       { name: POD_NAME_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
       { name: POD_NAMESPACE_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
     ],
