@@ -33,6 +33,8 @@ async function openPool(config: PoolConfig, send: Send): Promise<PostgresPool> {
   const { Pool, TypeOverrides, types } = await import('pg');
   const parsers = new TypeOverrides();
   const parseArray = types.getTypeParser(INT8_ARRAY as number);
+  // pg's own parsers are global, and Emmett, in the benchmark's process, replaces this one.
+  parsers.setTypeParser(types.builtins.JSON, JSON.parse);
   parsers.setTypeParser(INT8, toSafeInteger);
   parsers.setTypeParser(INT8_ARRAY, (text: string) => toSafeIntegers(parseArray(text)));
 
