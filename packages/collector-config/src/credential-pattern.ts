@@ -95,8 +95,16 @@ const CHARACTER = String.raw`(?:[^"\\]|\\.)`;
 /** Not just words, so that `authorization = "denied"` stays. */
 const NO_WORDS = String.raw`${CHARACTER}*(?:[\d=+/]|[._]\w|[a-z][A-Z]|[\w-]{16})${CHARACTER}*`;
 /** So that `has_password = "true"` stays. */
-const NO_BOOLEAN = String.raw`(?:[^"\\tfTF]|\\.|[tfTF][^"\\ra]|${CHARACTER}{6})${CHARACTER}*`;
+const NO_BOOLEAN = String.raw`(?i:[^"\\tf]|\\.|t${unlike('rue')}|f${unlike('alse')})${CHARACTER}*`;
 const SCHEME = '(?:(?i:bearer|basic|token|api-?key|digest|negotiate) )?';
+
+/** What follows a letter, unless it is just these letters: it ends sooner, differs at one, or goes on. */
+function unlike(letters: string): string {
+  return [...letters].reduceRight(
+    (rest, letter) => String.raw`(?:\b|[^\W${letter}]|${letter}${rest})`,
+    CHARACTER,
+  );
+}
 
 /** The value of such a key, in JSON. A pattern cannot step through a list, so its items become one. */
 function keyed(name: string, value: string, kept = ''): string {

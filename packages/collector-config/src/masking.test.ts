@@ -71,6 +71,12 @@ const KEYED: Record<string, string | string[]> = {
   'url.query': 'sig=«abc»&sv=1&password=«plain»',
   'user.password': '«test»',
   'admin.password': '«trustno»',
+  ...Object.fromEntries(
+    ['fred1', 'taco', 'tree', 't', 'tru', 'fals', 'fa-1', 'true1', 'false!'].map((text, n) => [
+      `${n}.password`,
+      `«${text}»`,
+    ]),
+  ),
   has_password: 'true',
   'user.has_password': 'False',
   'payment.authorization': 'denied',
