@@ -85,11 +85,13 @@ describe('a session', () => {
     const session = await sessionOf({ token: outfall.token });
     const stream = await send('GET', '/v1/events/stream', session);
     expect(stream.status).toBe(200);
+    const text = stream.body.pipeThrough(new TextDecoderStream()).values();
+    expect((await text.next()).value).toMatch(/^retry/);
 
     await send('DELETE', '/console/session', session);
 
     expect(await statusOf(session)).toBe(401);
-    await expect(stream.text()).rejects.toThrow('terminated');
+    await expect(Array.fromAsync(text)).rejects.toThrow('terminated');
   });
 
   test.skipIf(!available('postgres'))('holds on every replica, until its token is revoked', async () => {
